@@ -1,0 +1,28 @@
+// Package vec holds the vector arithmetic under the solvers: Runge–Kutta stage
+// sums, error norms, and a small machine that runs straight-line programs over
+// rows of [Lanes] numbers.
+//
+// Each routine has a portable form and, on amd64, AVX2 and AVX-512 forms that
+// are assembled from one source. The widest that the processor has is chosen at
+// start-up; GODEBUG=cpu.avx512f=off or cpu.all=off chooses a narrower one. The
+// two assembly forms agree to the bit, and the portable form to rounding.
+package vec
+
+// Lanes is the length of a row. A row fills twelve of the sixteen AVX2
+// registers, which hides the latency of a multiply-add and leaves room for
+// its operands.
+const Lanes = 48
+
+// A path is an instruction set.
+type path int
+
+const (
+	portable path = iota
+	avx2
+	avx512
+)
+
+// Path names the instruction set in use: "AVX-512", "AVX2" or "portable".
+func Path() string {
+	return [...]string{"portable", "AVX2", "AVX-512"}[active]
+}

@@ -1,0 +1,254 @@
+// The kernels, written once for both register widths. The file that includes
+// this one defines EACH(F), which applies F(register, byte offset) across a
+// row, the spare registers S, T, U and V, and the entry points' names.
+
+#define ROW 384
+
+// Operations on one register of the accumulator. The scalar is in S, and the
+// rows are at AX and BX.
+#define ZERO(R, o)    VXORPD R, R, R
+#define SETS(R, o)    VMOVAPD S, R
+#define SETSA(R, o)   VMULPD o(AX), S, R
+#define SETSAB(R, o)  VMULPD o(AX), S, R; VMULPD o(BX), R, R
+#define ADDS(R, o)    VADDPD S, R, R
+#define ADDSA(R, o)   VFMADD231PD o(AX), S, R
+#define ADDSAB(R, o)  VMULPD o(AX), S, T; VFMADD231PD o(BX), T, R
+#define MULS(R, o)    VMULPD S, R, R
+#define MULA(R, o)    VMULPD o(AX), R, R
+#define MULADDS(R, o) VFMADD132PD o(AX), S, R
+#define MULSADD(R, o) VFMADD213PD o(AX), S, R
+#define DIVA(R, o)    VDIVPD o(AX), R, R
+#define SQRT(R, o)    VSQRTPD R, R
+#define SHIFT52(R, o) VPSLLQ $52, R, R
+#define STORE(R, o)   VMOVUPD R, o(AX)
+
+// Given a NaN, VMAXPD and VMINPD return the operand that is written first.
+#define MAXS(R, o) VMAXPD R, S, R
+#define MINS(R, o) VMINPD R, S, R
+#define MAXA(R, o) VMOVUPD o(AX), T; VMAXPD R, T, U; VMAXPD T, R, R; VORPD U, R, R
+
+// TERMS runs ADD for each nonzero coefficient, which is at (SI)(CX*8) and has
+// its row at AX.
+#define TERMS(ADD, loop, skip, done) \
+	MOVQ  R8, AX; \
+	XORQ  CX, CX; \
+	TESTQ R10, R10; \
+	JEQ   done; \
+loop: \
+	CMPQ (SI)(CX*8), $0; \
+	JEQ  skip; \
+	ADD; \
+skip: \
+	ADDQ R11, AX; \
+	INCQ CX; \
+	CMPQ CX, R10; \
+	JLT  loop; \
+done:
+
+// ADVANCE moves the destination, the base and the rows on by n numbers.
+#define ADVANCE(n) ADDQ $(8*n), DI; ADDQ $(8*n), DX; ADDQ $(8*n), R8; SUBQ $n, R9
+
+#define ADD_ROW VBROADCASTSD (SI)(CX*8), S; EACH(ADDSA)
+
+// A short state was just written number by number, and a load wider than the
+// stores that feed it would stall. So the tail is read number by number too.
+#define ADD_FOUR \
+	VMOVSD      (SI)(CX*8), X12; \
+	VFMADD231SD (AX), X12, X0; \
+	VFMADD231SD 8(AX), X12, X1; \
+	VFMADD231SD 16(AX), X12, X2; \
+	VFMADD231SD 24(AX), X12, X3
+#define ADD_ONE VMOVSD (SI)(CX*8), X12; VFMADD231SD (AX), X12, X0
+
+// func(dst, base, coef, rows *float64, n, terms, stride int, h float64)
+TEXT COMBINE(SB), NOSPLIT, $0-64
+	MOVQ dst+0(FP), DI
+	MOVQ base+8(FP), DX
+	MOVQ DX, R12            // zero if there is no base
+	MOVQ coef+16(FP), SI
+	MOVQ rows+24(FP), R8
+	MOVQ n+32(FP), R9
+	MOVQ terms+40(FP), R10
+	MOVQ stride+48(FP), R11
+	SHLQ $3, R11
+	CMPQ R9, $48
+	JLT  tail
+
+row:
+	EACH(ZERO)
+	TERMS(ADD_ROW, rowLoop, rowSkip, rowDone)
+	VBROADCASTSD h+56(FP), S
+	TESTQ        R12, R12
+	JEQ          rowScale
+	MOVQ         DX, AX
+	EACH(MULSADD)
+	JMP          rowStore
+
+rowScale:
+	EACH(MULS)
+
+rowStore:
+	MOVQ DI, AX
+	EACH(STORE)
+	ADVANCE(48)
+	CMPQ R9, $48
+	JGE  row
+	VZEROUPPER
+
+tail:
+	VMOVSD h+56(FP), X13
+	CMPQ   R9, $4
+	JLT    rest
+
+four:
+	VXORPD      X0, X0, X0
+	VXORPD      X1, X1, X1
+	VXORPD      X2, X2, X2
+	VXORPD      X3, X3, X3
+	TERMS(ADD_FOUR, fourLoop, fourSkip, fourDone)
+	TESTQ       R12, R12
+	JEQ         fourScale
+	VFMADD213SD (DX), X13, X0
+	VFMADD213SD 8(DX), X13, X1
+	VFMADD213SD 16(DX), X13, X2
+	VFMADD213SD 24(DX), X13, X3
+	JMP         fourStore
+
+fourScale:
+	VMULSD X13, X0, X0
+	VMULSD X13, X1, X1
+	VMULSD X13, X2, X2
+	VMULSD X13, X3, X3
+
+fourStore:
+	VMOVSD X0, (DI)
+	VMOVSD X1, 8(DI)
+	VMOVSD X2, 16(DI)
+	VMOVSD X3, 24(DI)
+	ADVANCE(4)
+	CMPQ   R9, $4
+	JGE    four
+
+rest:
+	TESTQ R9, R9
+	JNE   one
+	RET
+
+one:
+	VXORPD      X0, X0, X0
+	TERMS(ADD_ONE, oneLoop, oneSkip, oneDone)
+	TESTQ       R12, R12
+	JEQ         oneScale
+	VFMADD213SD (DX), X13, X0
+	JMP         oneStore
+
+oneScale:
+	VMULSD X13, X0, X0
+
+oneStore:
+	VMOVSD X0, (DI)
+	ADVANCE(1)
+	JMP    rest
+
+#define NO_SIGN(o) DATA noSign<>+o(SB)/8, $0x7fffffffffffffff
+NO_SIGN(0); NO_SIGN(8); NO_SIGN(16); NO_SIGN(24)
+NO_SIGN(32); NO_SIGN(40); NO_SIGN(48); NO_SIGN(56)
+GLOBL noSign<>(SB), RODATA|NOPTR, $64
+
+DATA  tiny<>(SB)/8, $0x0010000000000000
+GLOBL tiny<>(SB), RODATA|NOPTR, $8
+
+// The relative tolerance is in S and the absolute one in V.
+#define ADD_SQUARE(R, o) \
+	VMOVUPD     (R10), U; \
+	VANDPD      o(BX), U, T; \
+	VANDPD      o(DX), U, U; \
+	VMAXPD      U, T, T; \
+	VFMADD213PD V, S, T; \
+	VMOVUPD     o(SI), U; \
+	VDIVPD      T, U, U; \
+	VFMADD231PD U, U, R
+
+// func(dst, e, y0, y1, atol, rtol *float64, components int)
+TEXT SCALED_SQUARES(SB), NOSPLIT, $0-56
+	MOVQ dst+0(FP), AX
+	MOVQ e+8(FP), SI
+	MOVQ y0+16(FP), BX
+	MOVQ y1+24(FP), DX
+	MOVQ atol+32(FP), R8
+	MOVQ rtol+40(FP), R9
+	MOVQ components+48(FP), CX
+	LEAQ noSign<>(SB), R10
+	EACH(ZERO)
+
+component:
+	VBROADCASTSD tiny<>(SB), S
+	VBROADCASTSD (R8), V
+	VADDPD       S, V, V
+	VBROADCASTSD (R9), S
+	EACH(ADD_SQUARE)
+	ADDQ         $ROW, SI
+	ADDQ         $ROW, BX
+	ADDQ         $ROW, DX
+	ADDQ         $8, R8
+	ADDQ         $8, R9
+	DECQ         CX
+	JNE          component
+	EACH(STORE)
+	VZEROUPPER
+	RET
+
+// The machine is threaded code: each operation ends by jumping to the next.
+// The instruction is at SI, the Memory at DI and the jump table at R8.
+#define DISPATCH MOVBQZX (SI), CX; MOVQ (R8)(CX*8), CX; JMP CX
+
+// OPERAND puts the address of the instruction's operand i in R.
+#define OPERAND(i, R) \
+	MOVBQZX (1+i)(SI), R; \
+	MOVL    (4+4*i)(SI), DX; \
+	MOVQ    (DI)(R*1), R; \
+	LEAQ    (R)(DX*8), R
+
+#define GET_S OPERAND(0, CX); VBROADCASTSD (CX), S
+#define GET_A OPERAND(1, AX)
+#define GET_SA GET_S; GET_A
+#define GET_SAB GET_SA; OPERAND(2, BX)
+#define GET_NOTHING
+
+#define OP(code, name, GET, F) \
+	DATA table<>+(8*code)(SB)/8, $name<>(SB); \
+	TEXT name<>(SB), NOSPLIT|NOFRAME, $0; \
+	GET; \
+	EACH(F); \
+	ADDQ $16, SI; \
+	DISPATCH
+
+// func(code *instruction, m *Memory)
+TEXT RUN(SB), NOSPLIT|NOFRAME, $0-16
+	MOVQ code+0(FP), SI
+	MOVQ m+8(FP), DI
+	LEAQ table<>(SB), R8
+	DISPATCH
+
+DATA table<>+0(SB)/8, $end<>(SB)
+TEXT end<>(SB), NOSPLIT|NOFRAME, $0
+	VZEROUPPER
+	RET
+
+OP(1, setS, GET_S, SETS)
+OP(2, setSA, GET_SA, SETSA)
+OP(3, setSAB, GET_SAB, SETSAB)
+OP(4, addS, GET_S, ADDS)
+OP(5, addSA, GET_SA, ADDSA)
+OP(6, addSAB, GET_SAB, ADDSAB)
+OP(7, mulS, GET_S, MULS)
+OP(8, mulA, GET_A, MULA)
+OP(9, mulAddS, GET_SA, MULADDS)
+OP(10, divA, GET_A, DIVA)
+OP(11, sqrt, GET_NOTHING, SQRT)
+OP(12, maxS, GET_S, MAXS)
+OP(13, minS, GET_S, MINS)
+OP(14, maxA, GET_A, MAXA)
+OP(15, shift52, GET_NOTHING, SHIFT52)
+OP(16, store, GET_A, STORE)
+GLOBL table<>(SB), RODATA|NOPTR, $136

@@ -1,0 +1,15 @@
+//go:build !amd64
+
+package vec
+
+var active = portable
+
+func combine(dst, base []float64, h float64, coef, rows []float64, stride int) {
+	combineGo(dst, base, h, coef, rows, stride)
+}
+
+func scaledSquares(dst, e, y0, y1, atol, rtol []float64) {
+	scaledSquaresGo(dst, e, y0, y1, atol, rtol)
+}
+
+func run(code []instruction, m *Memory) { runGo(code, m) }

@@ -1,0 +1,149 @@
+package vec
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+	"unsafe"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+)
+
+var toRounding = cmp.Options{cmpopts.EquateApprox(1e-13, 1e-13), cmpopts.EquateNaNs()}
+
+// onEveryPath runs test on each path that the machine has, with the same
+// random numbers.
+func onEveryPath(t *testing.T, test func(t *testing.T, rng *rand.Rand)) {
+	widest := active
+	defer func() { active = widest }()
+	for active = portable; active <= widest; active++ {
+		t.Run(Path(), func(t *testing.T) { test(t, rand.New(rand.NewPCG(1, 2))) })
+	}
+}
+
+func normals(rng *rand.Rand, n int) []float64 {
+	s := make([]float64, n)
+	for i := range s {
+		s[i] = rng.NormFloat64()
+	}
+	return s
+}
+
+func TestCombine(t *testing.T) {
+	onEveryPath(t, func(t *testing.T, rng *rand.Rand) {
+		for n := range 3*Lanes + 8 {
+			stride, h := n+rng.IntN(3), rng.NormFloat64()
+			coef := normals(rng, rng.IntN(6))
+			rows := normals(rng, len(coef)*stride)
+			if len(coef) > 1 {
+				coef[1] = 0
+				for i := range n {
+					rows[stride+i] = math.NaN()
+				}
+			}
+			got := normals(rng, n+1) // the last number must survive
+			want := slices.Clone(got)
+			base := got[:n]
+			if rng.IntN(2) == 0 {
+				base = nil
+				clear(want[:n])
+			}
+			for j, c := range coef {
+				for i := 0; i < n && c != 0; i++ {
+					want[i] += h * c * rows[j*stride+i]
+				}
+			}
+			Combine(got[:n], base, h, coef, rows, stride)
+			if diff := cmp.Diff(want, got, toRounding); diff != "" {
+				t.Fatalf("length %d:\n%s", n, diff)
+			}
+		}
+	})
+}
+
+func TestScaledSquares(t *testing.T) {
+	onEveryPath(t, func(t *testing.T, rng *rand.Rand) {
+		for _, lanes := range []int{3, Lanes} {
+			e, y0, y1 := normals(rng, 3*lanes), normals(rng, 3*lanes), normals(rng, 3*lanes)
+			atol, rtol := []float64{0, 0.5, 2}, []float64{1, 0.25, 0}
+			e[0], y0[0], y1[0] = 0, 0, 0
+			e[1], y1[2] = math.NaN(), math.NaN()
+			want, got := make([]float64, lanes), normals(rng, lanes)
+			for i := 1; i < len(e); i++ {
+				want[i%lanes] += math.Pow(e[i]/(atol[i/lanes]+rtol[i/lanes]*max(math.Abs(y0[i]), math.Abs(y1[i]))), 2)
+			}
+			ScaledSquares(got, e, y0, y1, atol, rtol)
+			if diff := cmp.Diff(want, got, toRounding); diff != "" {
+				t.Errorf("%d lanes:\n%s", lanes, diff)
+			}
+		}
+	})
+}
+
+// Each operation is held against the portable one, NaN and Inf included.
+func TestOperations(t *testing.T) {
+	onEveryPath(t, func(t *testing.T, rng *rand.Rand) {
+		for op := SetS; op <= Store; op++ {
+			start, rows, scalars := normals(rng, Lanes), normals(rng, 2*Lanes+1), []float64{1, rng.NormFloat64()}
+			start[3], rows[6], start[20], rows[41] = math.NaN(), math.NaN(), math.Inf(1), math.Inf(-1)
+			m := Memory{0: start, 2: scalars, 5: make([]float64, Lanes), 9: rows}
+			var p Program
+			p.Append(SetSA, Ref{2, 0}, Ref{0, 0}, Ref{})
+			p.Append(op, Ref{2, 1}, Ref{9, 1}, Ref{9, Lanes + 1})
+			p.Append(Store, Ref{}, Ref{5, 0}, Ref{})
+
+			want := m
+			for i := range want {
+				want[i] = slices.Clone(m[i])
+			}
+			runGo(p.code, &want)
+			p.Run(&m)
+			if diff := cmp.Diff(want, m, toRounding); diff != "" {
+				t.Errorf("operation %d:\n%s", op, diff)
+			}
+		}
+	})
+}
+
+func TestRunChecksBounds(t *testing.T) {
+	var p Program
+	p.Append(Store, Ref{}, Ref{1, 1}, Ref{})
+	defer func() {
+		if recover() == nil {
+			t.Error("a store past the end of its segment ran")
+		}
+	}()
+	p.Run(&Memory{1: make([]float64, Lanes)})
+}
+
+func TestMakeAligns(t *testing.T) {
+	for n := 1; n < 200; n++ {
+		if s := Make(n); len(s) != n || uintptr(unsafe.Pointer(&s[0]))%64 != 0 {
+			t.Fatalf("Make(%d) has length %d at %p", n, len(s), s)
+		}
+	}
+}
+
+// BenchmarkPeak measures the arithmetic peak of one core: multiply-adds on
+// rows in the first-level cache.
+func BenchmarkPeak(b *testing.B) {
+	const terms = 32
+	dst, rows, coef := Make(Lanes), Make(terms*Lanes), slices.Repeat([]float64{1}, terms)
+	for b.Loop() {
+		Combine(dst, dst, 1, coef, rows, Lanes)
+	}
+	b.ReportMetric(2*(terms+1)*Lanes*float64(b.N)/float64(b.Elapsed()), "GFLOP/s")
+}
+
+func BenchmarkRun(b *testing.B) {
+	var p Program
+	for i := range 100 {
+		p.Append([]Op{SetSA, AddSA, MulA, AddS, MulAddS, MulS, AddSA}[i%7], Ref{0, i % 5}, Ref{0, i % 9 * Lanes}, Ref{})
+	}
+	m := Memory{Make(9 * Lanes)}
+	for b.Loop() {
+		p.Run(&m)
+	}
+}
