@@ -1,0 +1,182 @@
+package tape
+
+import (
+	"slices"
+
+	"github.com/holode/holode/internal/vec"
+)
+
+// A Kernel is a compiled list of assignments. What does not depend on the member
+// is computed first, for all the times of a step at once with a lane for each;
+// the rest then runs at one time with a lane for each member.
+type Kernel struct {
+	common, member routine
+
+	constants   []float64
+	sharedRows  int
+	scratchRows int
+	arguments   []vec.Ref // of the curves given to Compile
+}
+
+// A routine alternates between the machine and Go.
+type routine []piece
+
+type piece struct {
+	vec.Program
+	function *Function // called after the program, unless nil
+	curve    *CurveUse // likewise
+	args     []vec.Ref
+	results  []result
+}
+
+// A result is a result of a call that is put to use.
+type result struct {
+	index int
+	row   vec.Ref
+}
+
+// Compile returns the kernel that stores values[i] in the variable to[i]. It
+// also keeps the arguments of the given curves for [Frame.Argument].
+func Compile(to, values, curves []*Node) (*Kernel, error) {
+	roots := slices.Clone(values)
+	for _, c := range curves {
+		roots = append(roots, c.a)
+	}
+	roots, err := simplify(roots, true)
+	if err != nil {
+		return nil, err
+	}
+	c := compiler{Kernel: &Kernel{}, constant: map[*Node]int{}, sharedRow: map[*Node]*Node{}}
+	c.member = c.link(schedule(to, roots[:len(values)], func(n *Node) bool { return n.rate < perMember }))
+	for _, arg := range roots[len(values):] {
+		c.arguments = append(c.arguments, c.share(arg))
+	}
+	c.common = c.link(schedule(c.sharedTo, c.shared, func(n *Node) bool {
+		return n.op == opConst || n.op == opVar && n.rate == perSolve
+	}))
+	c.sharedRows = 1 + len(c.shared)
+	return c.Kernel, nil
+}
+
+// A compiler gives nodes their places in memory.
+type compiler struct {
+	*Kernel
+	constant         map[*Node]int
+	shared, sharedTo []*Node
+	sharedRow        map[*Node]*Node
+}
+
+func (c *compiler) scalar(n *Node) vec.Ref {
+	switch {
+	case n == nil:
+		return vec.Ref{}
+	case n.op == opVar:
+		return n.ref
+	case n.op != opConst:
+		return c.share(n)
+	}
+	if _, ok := c.constant[n]; !ok {
+		c.constant[n] = len(c.constants)
+		c.constants = append(c.constants, n.value)
+	}
+	return vec.Ref{Segment: constants, Index: c.constant[n]}
+}
+
+// share makes n a result of the common routine.
+func (c *compiler) share(n *Node) vec.Ref {
+	if *n == *Time {
+		return n.ref
+	}
+	if c.sharedRow[n] == nil {
+		c.sharedRow[n] = Var(shared, 1+len(c.shared))
+		c.shared, c.sharedTo = append(c.shared, n), append(c.sharedTo, c.sharedRow[n])
+	}
+	return c.sharedRow[n].ref
+}
+
+// link turns steps into a routine. A scratch row is reused after its last
+// reading, to stay in the first-level cache.
+func (c *compiler) link(s *scheduler) routine {
+	results := map[*Node][]*Node{}
+	for n := range s.stored {
+		if n.op == opResult && !s.isScalar(n) {
+			results[n.a] = append(results[n.a], n)
+		}
+	}
+	touched, last := make([][]*Node, len(s.steps)), map[*Node]int{}
+	for i, t := range s.steps {
+		switch {
+		case t.call == nil:
+			touched[i] = []*Node{t.a, t.b}
+		case t.call.op == opCurve:
+			touched[i] = []*Node{t.call.a, t.call}
+		default:
+			touched[i] = append(t.call.arguments(), results[t.call]...)
+		}
+		for _, n := range touched[i] {
+			last[n] = i
+		}
+	}
+
+	r, rows := make(routine, 1), allocator{scheduler: s, held: map[*Node]int{}}
+	for i, t := range s.steps {
+		refs := make([]vec.Ref, len(touched[i]))
+		for j, n := range touched[i] {
+			refs[j] = rows.place(n)
+		}
+		switch p := &r[len(r)-1]; {
+		case t.call == nil:
+			p.Append(t.op, c.scalar(t.s), refs[0], refs[1])
+		case t.call.op == opCurve:
+			p.curve, p.args, p.results = t.call.CurveUse(), refs[:1], []result{{row: refs[1]}}
+			r = append(r, piece{})
+		default:
+			p.function, p.args = t.call.payload.(*Function), refs[:len(refs)-len(results[t.call])]
+			for j, n := range results[t.call] {
+				p.results = append(p.results, result{n.ref.Index, refs[len(p.args)+j]})
+			}
+			r = append(r, piece{})
+		}
+		for _, n := range touched[i] {
+			if last[n] == i {
+				rows.release(n)
+			}
+		}
+	}
+	c.scratchRows = max(c.scratchRows, rows.count)
+	return r
+}
+
+// An allocator hands out scratch rows.
+type allocator struct {
+	*scheduler
+	held  map[*Node]int
+	free  []int
+	count int
+}
+
+func (a *allocator) place(n *Node) vec.Ref {
+	switch {
+	case n == nil:
+		return vec.Ref{}
+	case a.home[n] != nil:
+		return a.home[n].ref
+	case n.op == opVar && !a.isScalar(n):
+		return n.ref
+	}
+	if _, ok := a.held[n]; !ok {
+		if len(a.free) == 0 {
+			a.free = append(a.free, a.count)
+			a.count++
+		}
+		a.held[n], a.free = a.free[len(a.free)-1], a.free[:len(a.free)-1]
+	}
+	return vec.Ref{Segment: scratch, Index: a.held[n] * vec.Lanes}
+}
+
+func (a *allocator) release(n *Node) {
+	if row, ok := a.held[n]; ok {
+		a.free = append(a.free, row)
+		delete(a.held, n)
+	}
+}

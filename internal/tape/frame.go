@@ -1,0 +1,85 @@
+package tape
+
+import (
+	"slices"
+
+	"github.com/holode/holode/internal/vec"
+)
+
+// A Frame runs a kernel in memory of its own. It is for one goroutine.
+type Frame struct {
+	// Memory holds the caller's segments, [Param] to [Total].
+	Memory vec.Memory
+	// Members is the number of lanes in use. Go functions are called for these
+	// only, and the other lanes repeat the last result.
+	Members int
+
+	kernel *Kernel
+	shared []float64
+	work   []float64
+}
+
+// NewFrame returns a frame for k.
+func (k *Kernel) NewFrame() *Frame {
+	f := &Frame{kernel: k, shared: vec.Make(k.sharedRows * vec.Lanes)}
+	f.Memory[constants] = k.constants
+	f.Memory[scratch] = vec.Make(k.scratchRows * vec.Lanes)
+	return f
+}
+
+// Prepare computes what the members share, at up to [vec.Lanes] times.
+func (f *Frame) Prepare(times []float64) {
+	copy(f.shared[:vec.Lanes], times)
+	f.Memory[shared] = f.shared
+	f.run(f.kernel.common, len(times))
+}
+
+// Run runs the kernel at times[i] of the last Prepare.
+func (f *Frame) Run(i int) {
+	f.Memory[shared] = f.shared[i:]
+	f.run(f.kernel.member, f.Members)
+}
+
+// Argument returns the argument at times[i] of a curve given to [Compile].
+func (f *Frame) Argument(curve, i int) float64 {
+	return f.shared[f.kernel.arguments[curve].Index+i]
+}
+
+func (f *Frame) run(r routine, lanes int) {
+	for i := range r {
+		p := &r[i]
+		p.Run(&f.Memory)
+		switch {
+		case p.curve != nil:
+			f.work = slices.Grow(f.work[:0], p.curve.Count)
+			p.curve.eval(f.row(p.results[0].row)[:lanes], f.row(p.args[0])[:lanes], f.Memory[Param], f.work)
+		case p.function != nil:
+			f.call(p, lanes)
+		}
+	}
+}
+
+func (f *Frame) call(p *piece, lanes int) {
+	n := len(p.args)
+	f.work = slices.Grow(f.work[:0], n+p.function.Results)
+	args, results := f.work[:n:n], f.work[n:n+p.function.Results]
+	for l := range lanes {
+		for j, a := range p.args {
+			args[j] = f.row(a)[l]
+		}
+		clear(results)
+		p.function.Eval(results, args)
+		for _, r := range p.results {
+			f.row(r.row)[l] = results[r.index]
+		}
+	}
+	for _, r := range p.results {
+		for l, row := lanes, f.row(r.row); l < vec.Lanes; l++ {
+			row[l] = results[r.index]
+		}
+	}
+}
+
+func (f *Frame) row(r vec.Ref) *[vec.Lanes]float64 {
+	return (*[vec.Lanes]float64)(f.Memory[r.Segment][r.Index:])
+}

@@ -1,0 +1,222 @@
+package tape
+
+import (
+	"math"
+
+	"github.com/holode/holode/internal/vec"
+)
+
+// A step is an operation of the machine on nodes or, if call is set, a call
+// into Go.
+type step struct {
+	op      vec.Op
+	s, a, b *Node
+	call    *Node
+}
+
+// A scheduler orders expressions into steps, keeping each chain of operations
+// in the accumulator and storing only what is needed again.
+type scheduler struct {
+	isScalar func(*Node) bool
+	steps    []step
+	uses     map[*Node]int
+	stored   map[*Node]bool
+	home     map[*Node]*Node // the destination that a root is stored in
+	acc      *Node
+}
+
+// schedule returns the steps that compute each root and store it in the
+// variable to[i].
+func schedule(to, roots []*Node, isScalar func(*Node) bool) *scheduler {
+	s := &scheduler{isScalar: isScalar, uses: map[*Node]int{}, stored: map[*Node]bool{}, home: map[*Node]*Node{}}
+	for i, n := range roots {
+		s.count(n)
+		if n.op != opVar && s.home[n] == nil {
+			s.home[n] = to[i]
+		}
+	}
+	for i, n := range roots {
+		if s.home[n] == to[i] {
+			s.row(n)
+		} else {
+			s.load(n)
+			s.put(step{op: vec.Store, a: to[i]})
+		}
+	}
+	return s
+}
+
+func (s *scheduler) count(n *Node) {
+	if n == nil {
+		return
+	}
+	if s.uses[n]++; s.uses[n] == 1 && !s.isScalar(n) {
+		s.count(n.a)
+		s.count(n.b)
+	}
+}
+
+// row makes sure that n is in memory as a row.
+func (s *scheduler) row(n *Node) {
+	switch {
+	case s.inMemory(n):
+	case n.op == opCurve && !s.isScalar(n):
+		s.row(n.a)
+		s.call(n)
+	case n.op == opResult && !s.isScalar(n):
+		if !s.stored[n.a] {
+			for _, arg := range n.a.arguments() {
+				s.row(arg)
+			}
+			s.call(n.a)
+		}
+		s.stored[n] = true
+	default:
+		s.load(n)
+		s.store(n)
+	}
+}
+
+func (s *scheduler) inMemory(n *Node) bool { return s.stored[n] || n.op == opVar && !s.isScalar(n) }
+
+// inline reports whether n is still to be computed, for one use only.
+func (s *scheduler) inline(n *Node) bool {
+	return n != nil && s.uses[n] == 1 && !s.isScalar(n) && !s.inMemory(n)
+}
+
+func (s *scheduler) call(n *Node) {
+	s.steps = append(s.steps, step{call: n})
+	s.stored[n], s.acc = true, nil
+}
+
+func (s *scheduler) store(n *Node) {
+	if !s.stored[n] {
+		s.put(step{op: vec.Store, a: n})
+		s.stored[n] = true
+	}
+}
+
+// load leaves n in the accumulator.
+func (s *scheduler) load(n *Node) {
+	switch {
+	case s.acc == n:
+	case s.isScalar(n):
+		s.put(step{op: vec.SetS, s: n})
+	case s.inMemory(n) || n.op == opCurve || n.op == opResult:
+		s.row(n)
+		s.put(step{op: vec.SetSA, s: one, a: n})
+	default:
+		s.compute(n)
+		if s.uses[n] > 1 {
+			s.store(n)
+		}
+	}
+	s.acc = n
+}
+
+func (s *scheduler) compute(n *Node) {
+	a, b := n.a, n.b
+	switch n.op {
+	case opAdd:
+		s.sum(a, b)
+	case opMul:
+		if head, tail := s.order(a, b); s.isScalar(tail) {
+			s.apply(head, step{op: vec.MulS, s: tail})
+		} else {
+			s.apply(head, step{op: vec.MulA, a: tail})
+		}
+	case opDiv:
+		s.apply(a, step{op: vec.DivA, a: b})
+	case opSqrt:
+		s.apply(a, step{op: vec.Sqrt})
+	case opMax:
+		if b.op == opConst && !math.IsNaN(b.value) {
+			s.apply(a, step{op: vec.MaxS, s: b})
+		} else {
+			s.apply(a, step{op: vec.MaxA, a: b})
+		}
+	case opMin:
+		s.apply(a, step{op: vec.MinS, s: b})
+	case opShift52:
+		s.apply(a, step{op: vec.Shift52})
+	}
+}
+
+// order picks which of two factors passes through the accumulator.
+func (s *scheduler) order(a, b *Node) (head, tail *Node) {
+	if !s.isScalar(b) && (s.isScalar(a) || s.inline(b) || s.acc == b && !s.inline(a)) {
+		return b, a
+	}
+	return a, b
+}
+
+func (s *scheduler) sum(a, b *Node) {
+	ta, tb := s.term(a), s.term(b)
+	if s.cost(ta) < s.cost(tb) {
+		a, tb = b, ta
+	}
+	if tb.op == vec.AddS && a.op == opMul && s.inline(a) {
+		if head, tail := s.order(a.a, a.b); !s.isScalar(tail) {
+			s.apply(head, step{op: vec.MulAddS, s: tb.s, a: tail})
+			return
+		}
+	}
+	s.apply(a, tb)
+}
+
+// term returns the one step that adds n to the accumulator.
+func (s *scheduler) term(n *Node) step {
+	if s.isScalar(n) {
+		return step{op: vec.AddS, s: n}
+	}
+	scale := one
+	if n.op == opMul && s.inline(n) && s.isScalar(n.a) {
+		scale, n = n.a, n.b
+	}
+	if n.op == opMul && s.inline(n) && !s.isScalar(n.a) && !s.isScalar(n.b) {
+		return step{op: vec.AddSAB, s: scale, a: n.a, b: n.b}
+	}
+	return step{op: vec.AddSA, s: scale, a: n}
+}
+
+// cost ranks a term by the stores that it would add, then by its loads.
+func (s *scheduler) cost(t step) int {
+	cost := 0
+	for _, n := range []*Node{t.a, t.b} {
+		if s.inline(n) {
+			cost += 4
+		} else if n != nil {
+			cost++
+		}
+	}
+	return cost
+}
+
+// apply runs a step on the accumulator holding head.
+func (s *scheduler) apply(head *Node, t step) {
+	for _, n := range []*Node{t.a, t.b} {
+		if n != nil {
+			s.row(n)
+		}
+	}
+	s.load(head)
+	s.put(t)
+}
+
+// put appends a step, merging a factor into the load before it.
+func (s *scheduler) put(t step) {
+	if i := len(s.steps) - 1; i >= 0 {
+		switch last := &s.steps[i]; {
+		case t.op == vec.MulS && (last.op == vec.SetSA || last.op == vec.SetSAB) && last.s == one:
+			last.s = t.s
+			return
+		case t.op == vec.MulA && last.op == vec.SetSA:
+			last.op, last.b = vec.SetSAB, t.a
+			return
+		case t.op == vec.MulA && last.op == vec.SetS:
+			last.op, last.a = vec.SetSA, t.a
+			return
+		}
+	}
+	s.steps = append(s.steps, t)
+}
