@@ -1,0 +1,119 @@
+package ode
+
+import (
+	"math"
+
+	"github.com/holode/holode/internal/vec"
+)
+
+// controller chooses step sizes. It models the error of a step as (h/ideal)^k
+// and follows the trend of the ideal step, after K. Gustafsson, ACM Trans.
+// Math. Softw. 20 (1994) 496–517. It works in base-2 logarithms.
+type controller struct {
+	exponent float64 // 1/(2k), which turns a squared error into a ratio of steps
+	h        float64 // the length to try next; 0 if yet to be chosen
+	ideal    float64 // the logarithm of the last step's ideal length; NaN if unknown
+	rejected bool    // the last attempt failed
+}
+
+const (
+	logSafety    = -0.2 // aim at 0.87 of the ideal step
+	logMaxGrowth = 3.32 // at most ten times longer
+	logMaxShrink = -2.5 // at most six times shorter
+)
+
+func (c *controller) setOrder(k int) { c.exponent = 0.5 / float64(k) }
+
+func (c *controller) restart() { c.h, c.ideal, c.rejected = 0, math.NaN(), false }
+
+// accept follows a step of length h with the squared error err2. A step that
+// was shortened to meet a stop does not hold back the next.
+func (c *controller) accept(h, err2 float64, shortened bool) {
+	room := -c.exponent * log2(err2)
+	ideal := log2(h) + room
+	change := room + logSafety
+	if trend := ideal - c.ideal; trend < 0 {
+		change += max(trend, -1)
+	}
+	c.ideal = ideal
+	if room > 1.5 {
+		c.ideal = math.NaN() // so small an error says little about the ideal step
+	}
+	if c.rejected {
+		change = min(change, 0)
+	}
+	next := h * exp2(min(change, logMaxGrowth))
+	if !shortened || change < 0 || next > c.h {
+		c.h = next
+	}
+	c.rejected = false
+}
+
+// reject follows a failed attempt. An err2 of at most 1 means that it overflowed.
+func (c *controller) reject(h, err2 float64) {
+	change := logMaxShrink
+	if err2 > 1 {
+		change = max(change, logSafety-c.exponent*log2(err2))
+	}
+	c.h, c.rejected = h*exp2(change), true
+}
+
+// log2 is within 0.01 of the logarithm of a positive x, and is finite at 0 and
+// +Inf. That is all a controller needs, at a fraction of the cost of math.Pow.
+func log2(x float64) float64 {
+	bits := math.Float64bits(x)
+	m := float64(int64(bits&(1<<52-1))) * 0x1p-52
+	return float64(int(bits>>52&0x7ff)-1023) + m*(1.346-0.346*m)
+}
+
+// exp2 is within 0.3% of 2 to the power x, for |x| < 1022.
+func exp2(x float64) float64 {
+	biased := int64(x + 1023)
+	m := x + 1023 - float64(biased)
+	return math.Float64frombits(uint64(biased)<<52) * (1 + m*(0.66+0.34*m))
+}
+
+// chooseStep checks the slope at the current state and picks a step length, as
+// in section II.4 of Hairer, Nørsett and Wanner.
+func (s *Stepper) chooseStep(limit float64) {
+	s.stageTimes([]float64{0}, limit)
+	s.prepare(1)
+	s.needSlope()
+	s.failNotFinite(s.slope, ErrNotFinite, "the right-hand side gives dydt[%d] = %v; check it at this time and state")
+	if s.err != nil {
+		return
+	}
+	if s.firstStep > 0 && s.stats.Steps+s.stats.Rejected == 0 {
+		s.control.h = s.firstStep
+		return
+	}
+	span := math.Abs(s.t1 - s.t)
+	size, speed := s.magnitude(s.y), s.magnitude(s.slope)
+	probe := 0.01 * size / speed
+	if size < 1e-5 || !(probe > 0 && isFinite(probe)) {
+		probe = 1e-6 * span
+	}
+	left := math.Abs(limit - s.t)
+	probe = min(probe, s.maxStep, left)
+
+	s.stageTimes([]float64{0, probe / left}, limit)
+	s.prepare(2)
+	vec.Combine(s.work, s.y, s.dir*probe, []float64{1}, s.slope, len(s.y))
+	s.eval(1, s.work, s.other)
+	vec.Combine(s.other, s.other, -1, []float64{1}, s.slope, len(s.y))
+	rate := max(speed, s.magnitude(s.other)/probe)
+
+	h := probe
+	if isFinite(rate) {
+		h = min(100*probe, exp2(-2*s.control.exponent*log2(100*rate+1e-100)))
+	}
+	s.control.h = max(h, minStep(s.t))
+}
+
+// magnitude returns the largest norm of v, in units of the tolerance, among the
+// members that have not failed.
+func (s *Stepper) magnitude(v []float64) float64 {
+	s.norm.squares(s.norm.sums, v, s.y, s.y)
+	clear(s.norm.low)
+	return math.Sqrt(s.norm.worst(s.members.failed))
+}

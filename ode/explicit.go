@@ -1,0 +1,114 @@
+package ode
+
+import (
+	"slices"
+
+	"github.com/holode/holode/internal/vec"
+)
+
+// explicit is the scheme that runs a Tableau.
+type explicit struct {
+	*Stepper
+	tab     *Tableau
+	c       []float64 // the fraction of the step at which each slope is taken
+	k       []float64 // the slopes, a row each
+	coef    []float64 // the interpolant, a row per term
+	weights []float64 // scratch: one weight per slope
+	haveEnd bool      // the last attempt evaluated the slope at its end
+}
+
+func (m *Tableau) newScheme(s *Stepper, _ *Settings) (scheme, error) {
+	if err := m.validate(); err != nil {
+		return nil, err
+	}
+	if len(m.E) == 0 && !s.fixed {
+		return nil, inputError("%v has no error estimate; give it a Grid, or choose an adaptive method", m)
+	}
+	n := len(s.y)
+	e := &explicit{
+		Stepper: s,
+		tab:     m,
+		c:       slices.Concat(m.C, []float64{1}, m.DenseC),
+		k:       make([]float64, m.stages()*n),
+		coef:    make([]float64, (3+len(m.Dense))*n),
+		weights: make([]float64, len(m.B)+1),
+	}
+	s.slope = e.row(0)
+	s.control.setOrder(m.errorExponent())
+	if len(m.ELow) > 0 {
+		s.norm.low = make([]float64, s.lanes)
+	}
+	return e, nil
+}
+
+func (e *explicit) row(i int) []float64 {
+	n := len(e.y)
+	return e.k[i*n : (i+1)*n : (i+1)*n]
+}
+
+func (e *explicit) attempt(end float64, estimate bool) float64 {
+	s, m := e.Stepper, e.tab
+	n, h, last := len(s.y), end-s.t, len(m.B)
+	e.haveEnd = estimate && len(m.E) > last
+	s.stageTimes(e.c, end)
+	if e.haveEnd {
+		s.prepare(last + 1)
+	} else {
+		s.prepare(last)
+	}
+	s.needSlope()
+	for i := 1; i < last; i++ {
+		vec.Combine(s.work, s.y, h, m.A[i], e.k, n)
+		s.eval(i, s.work, e.row(i))
+	}
+	vec.Combine(s.other, s.y, h, m.B, e.k, n)
+	if !estimate {
+		return 0
+	}
+	if e.haveEnd {
+		s.eval(last, s.other, e.row(last))
+	}
+	diff := s.work[:s.norm.size]
+	vec.Combine(diff, nil, h, m.E, e.k, n)
+	s.norm.squares(s.norm.sums, diff, s.y, s.other)
+	if s.norm.low != nil {
+		vec.Combine(diff, nil, h, m.ELow, e.k, n)
+		s.norm.squares(s.norm.low, diff, s.y, s.other)
+	}
+	return s.norm.worst(s.members.failed)
+}
+
+func (e *explicit) accept() {
+	if e.haveEnd {
+		e.endSlope = e.row(len(e.tab.B))
+	}
+}
+
+func (e *explicit) interpolant() []float64 {
+	s, m := e.Stepper, e.tab
+	n, h, last := len(s.y), s.t-s.prev, len(m.B)
+	s.prepare(len(e.c))
+	if !e.haveEnd {
+		s.endSlope = e.row(last)
+		s.eval(last, s.y, s.endSlope)
+	}
+	for i, a := range m.DenseA {
+		vec.Combine(s.work, s.other, h, a, e.k, n)
+		s.eval(last+1+i, s.work, e.row(last+1+i))
+	}
+	// With Δ the step's increment, the cubic's terms are Δ, h k₀ − Δ and
+	// 2Δ − h (k₀ + kₛ).
+	w := e.weights
+	for term, c := range [3]struct{ delta, first, last float64 }{{1, 0, 0}, {-1, 1, 0}, {2, -1, -1}} {
+		for j, b := range m.B {
+			w[j] = c.delta * b
+		}
+		w[0] += c.first
+		w[last] = c.last
+		vec.Combine(e.coef[term*n:][:n], nil, h, w, e.k, n)
+	}
+	for i, d := range m.Dense {
+		vec.Combine(e.coef[(3+i)*n:][:n], nil, h, d, e.k, n)
+	}
+	return e.coef
+}

@@ -1,0 +1,144 @@
+package ode
+
+import (
+	"cmp"
+	"math"
+)
+
+// Func is the right-hand side of dy/dt = f(t, y). It sets every element of
+// dydt, and must neither change y nor keep either slice.
+type Func func(t float64, y, dydt []float64)
+
+// Block is a right-hand side over several members that step together. States
+// are stored component by component: y[c*Lanes()+l] is component c of member l.
+type Block interface {
+	// Lanes returns the number of members.
+	Lanes() int
+	// Prepare announces the times of the evaluations that follow, at most 48.
+	// It is called before every attempted step, and before the evaluations
+	// that choose a first step, serve the interpolant or explain a failure.
+	Prepare(times []float64)
+	// Eval sets dydt to the slopes at times[stage] of the last Prepare. Within
+	// a step, stage is the tableau's index. Stage 0 is always the slope at the
+	// stepper's current state, and is skipped when that is already known: from
+	// a rejected attempt, the choice of a first step, or stage len(B) of the
+	// step before.
+	Eval(stage int, y, dydt []float64)
+}
+
+// Method is an integration method: a [*Tableau] or [Radau].
+type Method interface {
+	String() string
+	newScheme(s *Stepper, set *Settings) (scheme, error)
+}
+
+// NoAbsTol, as [Settings.AbsTol], asks for a purely relative tolerance.
+const NoAbsTol = 0x1p-1022
+
+const (
+	defaultRelTol   = 1e-9
+	minRelTol       = 1e-16
+	defaultMaxSteps = 1_000_000
+)
+
+// Settings control a solve. A nil pointer or a zero field means the default.
+type Settings struct {
+	// Method is the integration method. The default is DOP853.
+	Method Method
+
+	// A step is accepted if the root mean square over the components of
+	// error/(AbsTol + RelTol |y|) is at most 1. RelTol is 1e-9 by default and
+	// is raised to at least 1e-16. AbsTol is RelTol/1000 by default.
+	RelTol, AbsTol float64
+
+	// RelTols and AbsTols, if given, replace RelTol and AbsTol with one value
+	// per component. Here zero means zero. A component whose absolute
+	// tolerance is +Inf takes no part in step control.
+	RelTols, AbsTols []float64
+
+	// FirstStep is the length of the first step tried, by default chosen from
+	// the problem. MaxStep bounds the length of every step. Both are positive
+	// in either direction.
+	FirstStep, MaxStep float64
+
+	// MaxSteps bounds the adaptive steps tried in one solve. The default is a
+	// million more than MaxStep, Breakpoints and Times call for.
+	MaxSteps int
+
+	// Grid, if given, turns step control off: the solver steps from node to
+	// node, and from the last one to t1. The order of the nodes does not
+	// matter, and those outside the span are ignored.
+	Grid []float64
+
+	// Breakpoints are times, in any order, at which f or one of its
+	// derivatives may jump. A step ends on each, and f is evaluated just
+	// before and just after it but never on it.
+	Breakpoints []float64
+
+	// Times are the output times, ordered from t0 to t1; they may repeat.
+	// By default Solve reports t0 and the end of every step.
+	Times []float64
+
+	// Events are watched for by Solve.
+	Events []Event
+
+	// Dense makes Solve keep every step's interpolant, for Solution.At.
+	Dense bool
+}
+
+// validate checks what does not depend on the span.
+func (s *Settings) validate(dim int) error {
+	for _, v := range []struct {
+		name  string
+		value float64
+	}{
+		{"RelTol", s.RelTol}, {"AbsTol", s.AbsTol}, {"FirstStep", s.FirstStep},
+		{"MaxStep", s.MaxStep}, {"MaxSteps", float64(s.MaxSteps)},
+	} {
+		if !(v.value >= 0) || math.IsInf(v.value, 1) && v.name != "MaxStep" {
+			return inputError("%s is %v; want a positive number, or 0 for the default", v.name, v.value)
+		}
+	}
+	return cmp.Or(
+		checkTolerances("RelTols", s.RelTols, dim, math.MaxFloat64),
+		checkTolerances("AbsTols", s.AbsTols, dim, math.Inf(1)),
+		checkFinite("Grid", s.Grid),
+		checkFinite("Breakpoints", s.Breakpoints),
+	)
+}
+
+func checkTolerances(name string, tols []float64, dim int, limit float64) error {
+	if len(tols) != 0 && len(tols) != dim {
+		return inputError("%s has %d entries for %d components", name, len(tols), dim)
+	}
+	for i, v := range tols {
+		if !(v >= 0 && v <= limit) {
+			return inputError("%s[%d] is %v; want a positive number or 0", name, i, v)
+		}
+	}
+	return nil
+}
+
+func checkFinite(name string, x []float64) error {
+	if i := firstNotFinite(x); i >= 0 {
+		return inputError("%s[%d] is %v", name, i, x[i])
+	}
+	return nil
+}
+
+// tolerances returns the absolute and relative tolerance of each component.
+func (s *Settings) tolerances(dim int) (atol, rtol []float64) {
+	atol, rtol = make([]float64, dim), make([]float64, dim)
+	for i := range dim {
+		rtol[i] = cmp.Or(s.RelTol, defaultRelTol)
+		if len(s.RelTols) > 0 {
+			rtol[i] = s.RelTols[i]
+		}
+		rtol[i] = max(rtol[i], minRelTol)
+		atol[i] = cmp.Or(s.AbsTol, rtol[i]/1000)
+		if len(s.AbsTols) > 0 {
+			atol[i] = s.AbsTols[i]
+		}
+	}
+	return atol, rtol
+}

@@ -1,0 +1,384 @@
+package ode
+
+import (
+	"cmp"
+	"math"
+)
+
+// Stats counts the work of a solve.
+type Stats struct {
+	Steps          int // accepted steps
+	Rejected       int // rejected steps
+	Evals          int // calls of the right-hand side
+	Jacobians      int // Jacobians formed by Radau
+	Factorizations int // pairs of LU factorizations by Radau
+}
+
+// scheme is the part of a Stepper that depends on the method.
+type scheme interface {
+	// attempt sets the stepper's other state to the solution at end. With
+	// estimate it also fills the norm and returns the largest squared error.
+	attempt(end float64, estimate bool) float64
+	// accept is told that the last attempt has become the current state.
+	accept()
+	// interpolant returns the last step's coefficients for evalInterpolant.
+	interpolant() []float64
+}
+
+// Stepper advances a solution one step at a time, for one trajectory or for a
+// [Block] of members. It ignores the Times, Events and Dense of its settings.
+// Once made it allocates only to report a failure. It is not safe for
+// concurrent use.
+type Stepper struct {
+	f      Func
+	block  Block // nil for a single trajectory
+	lanes  int
+	scheme scheme
+
+	firstStep, maxStep float64
+	maxSteps           int // 0 for the default
+	fixed              bool
+	grid, breaks       stops
+	norm               errorNorm
+	control            controller
+	members            members
+
+	t, t1, dir float64
+	prev       float64   // the start of the last step
+	y          []float64 // the state at t
+	other      []float64 // the state at prev, or at the end of an attempt
+	slope      []float64 // f(t, y), if haveSlope; owned by the scheme
+	endSlope   []float64 // where the scheme left f(t, y), if it did
+	work       []float64 // a stage's state, or an error estimate
+	times      []float64 // the stage times
+	haveSlope  bool
+	onBreak    bool      // t is a breakpoint
+	dense      []float64 // the last step's interpolant, once asked for
+	stats      Stats
+	err        error // the failure that ended the solve
+}
+
+var errNotStarted = inputError("the stepper has not been started; call Reset")
+
+// NewStepper returns a stepper for a system of dim equations. Call
+// [Stepper.Reset] to start it.
+func NewStepper(f Func, dim int, s *Settings) (*Stepper, error) {
+	if f == nil {
+		return nil, inputError("the right-hand side is nil")
+	}
+	return newStepper(&Stepper{f: f, lanes: 1}, dim, s)
+}
+
+// NewBlockStepper returns a stepper for a block whose members have dim
+// equations each. The method must be explicit.
+//
+// Every member meets its own tolerance. One that cannot go on is left out of
+// step control and reported by [Stepper.Failed], and its state means nothing
+// from then on; a step fails only when all members have. Fixed steps are not
+// checked for values that are not finite.
+func NewBlockStepper(b Block, dim int, s *Settings) (*Stepper, error) {
+	if b == nil || b.Lanes() < 1 {
+		return nil, inputError("the block has no members")
+	}
+	return newStepper(&Stepper{block: b, lanes: b.Lanes()}, dim, s)
+}
+
+func newStepper(s *Stepper, dim int, set *Settings) (*Stepper, error) {
+	if set == nil {
+		set = &Settings{}
+	}
+	if dim < 1 {
+		return nil, inputError("the state has no components")
+	}
+	err := set.validate(dim)
+	if err != nil {
+		return nil, err
+	}
+	s.firstStep, s.maxStep, s.maxSteps = set.FirstStep, cmp.Or(set.MaxStep, math.Inf(1)), set.MaxSteps
+	s.fixed = len(set.Grid) > 0
+	s.grid, s.breaks = newStops(set.Grid), newStops(set.Breakpoints)
+	s.norm = newErrorNorm(set, dim, s.lanes)
+	s.members = newMembers(s.lanes, len(set.Breakpoints)+len(set.Times))
+	n := dim * s.lanes
+	s.y, s.other, s.work = make([]float64, n), make([]float64, n), make([]float64, n)
+	s.times = make([]float64, maxStages)
+	s.err = errNotStarted
+	if s.scheme, err = cmp.Or[Method](set.Method, DOP853).newScheme(s, set); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+// Reset starts a solve from y0 at t0 towards t1, which may lie on either side.
+// It copies y0 and keeps nothing from an earlier solve.
+func (s *Stepper) Reset(t0, t1 float64, y0 []float64) error {
+	s.members.reset()
+	s.stats, s.dense, s.endSlope, s.haveSlope = Stats{}, nil, nil, false
+	s.control.restart()
+	s.t, s.prev, s.t1, s.dir = t0, t0, t1, math.Copysign(1, t1-t0)
+	if s.err = s.checkStart(y0); s.err != nil {
+		return s.err
+	}
+	copy(s.y, y0)
+	s.grid.seek(t0, s.dir)
+	s.onBreak = s.breaks.seek(t0, s.dir)
+	if !s.fixed {
+		s.members.allow(s.maxSteps, math.Abs(t1-t0)/s.maxStep)
+	}
+	if s.block == nil || !s.fixed {
+		s.failNotFinite(s.y, ErrInput, "y0[%d] is %v")
+	}
+	return s.err
+}
+
+func (s *Stepper) checkStart(y0 []float64) error {
+	switch {
+	case !isFinite(s.t):
+		return inputError("t0 is %v", s.t)
+	case !isFinite(s.t1):
+		return inputError("t1 is %v", s.t1)
+	case !isFinite(s.t1 - s.t):
+		return inputError("the span from t0 = %v to t1 = %v overflows", s.t, s.t1)
+	case len(y0) != len(s.y):
+		return inputError("y0 has %d values; want %d", len(y0), len(s.y))
+	case !s.fixed && s.maxStep < max(minStep(s.t), minStep(s.t1)):
+		return inputError("MaxStep = %v is lost in the rounding of times from %v to %v", s.maxStep, s.t, s.t1)
+	}
+	return nil
+}
+
+// T returns the current time.
+func (s *Stepper) T() float64 { return s.t }
+
+// Y returns the current state. The slice is valid until the next step and must
+// not be changed.
+func (s *Stepper) Y() []float64 { return s.y }
+
+// Done reports whether the stepper has reached t1.
+func (s *Stepper) Done() bool { return s.t == s.t1 }
+
+// Stats returns the work done since Reset.
+func (s *Stepper) Stats() Stats { return s.stats }
+
+// Step takes one accepted step towards t1, ending early on a breakpoint or a
+// node of the grid. At t1 it does nothing. After a failure the stepper stays at
+// its last good state, and returns the same error until Reset.
+func (s *Stepper) Step() error { return s.StepUntil(s.t1) }
+
+// StepUntil is like Step, but does not pass limit: a step that reaches limit
+// ends on it exactly.
+func (s *Stepper) StepUntil(limit float64) error {
+	if s.err != nil || limit == s.t || s.Done() {
+		return s.err
+	}
+	if !(s.dir*limit > s.dir*s.t) {
+		return errorAt(s.t, ErrInput, "the limit %v does not lie ahead", limit)
+	}
+	limit = s.nearer(s.nearer(limit, s.t1), s.breaks.next)
+	if s.fixed {
+		return s.fixedStep(s.nearer(limit, s.grid.next))
+	}
+	return s.adaptiveStep(limit)
+}
+
+// StepTo takes exactly one step to t, without error control. It uses the stage
+// times that an adaptive step to t would, so it can replay a solve.
+func (s *Stepper) StepTo(t float64) error {
+	if s.err != nil || t == s.t {
+		return s.err
+	}
+	if !(s.dir*t > s.dir*s.t && s.dir*t <= s.dir*s.t1) {
+		return errorAt(s.t, ErrInput, "%v does not lie between the current time and t1 = %v", t, s.t1)
+	}
+	return s.fixedStep(t)
+}
+
+func (s *Stepper) nearer(a, b float64) float64 {
+	if s.dir*b < s.dir*a {
+		return b
+	}
+	return a
+}
+
+func (s *Stepper) fixedStep(end float64) error {
+	s.begin()
+	s.scheme.attempt(end, false)
+	if s.block == nil && s.err == nil {
+		s.failNotFinite(s.other, ErrNotFinite,
+			"a fixed step makes y[%d] %v; check the right-hand side there, or take shorter steps")
+	}
+	if s.err == nil {
+		s.accept(end)
+	}
+	return s.err
+}
+
+func (s *Stepper) adaptiveStep(limit float64) error {
+	s.begin()
+	for s.err == nil {
+		if s.control.h == 0 {
+			s.chooseStep(limit)
+			continue
+		}
+		if s.members.budget == 0 {
+			s.failOverBudget()
+			continue
+		}
+		s.members.budget--
+		end, shortened := s.nextEnd(limit)
+		h := math.Abs(end - s.t)
+		err2 := s.scheme.attempt(end, true)
+		if err2 <= 1 && (s.block != nil || firstNotFinite(s.other) < 0) {
+			s.control.accept(h, err2, shortened)
+			s.accept(end)
+			return nil
+		}
+		s.stats.Rejected++
+		if h < 2*minStep(s.t) {
+			s.failUnderflow()
+		} else {
+			s.control.reject(h, err2)
+		}
+	}
+	return s.err
+}
+
+// minStep is the shortest adaptive step from t, a few units in its last place.
+func minStep(t float64) float64 { return 0x1p-50*math.Abs(t) + 1e-290 }
+
+// nextEnd returns the end of the step to try, and whether limit shortened it.
+func (s *Stepper) nextEnd(limit float64) (end float64, shortened bool) {
+	h := max(min(s.control.h, s.maxStep), minStep(s.t))
+	left := math.Abs(limit - s.t)
+	if left <= 1.02*h && left <= s.maxStep {
+		return limit, left < h
+	}
+	if shortened = left < 2*h; shortened {
+		h = left / 2 // two equal steps are more accurate than a long and a short one
+	}
+	end = s.t + s.dir*h
+	if math.Abs(end-s.t) > s.maxStep {
+		end = math.Nextafter(end, s.t)
+	}
+	return end, shortened
+}
+
+// begin gives up the last step's interpolant, and takes over its final slope.
+func (s *Stepper) begin() {
+	if s.endSlope != nil && !s.onBreak {
+		copy(s.slope, s.endSlope)
+		s.haveSlope = true
+	}
+	s.prev, s.dense, s.endSlope = s.t, nil, nil
+}
+
+func (s *Stepper) accept(end float64) {
+	s.t, s.y, s.other, s.haveSlope = end, s.other, s.y, false
+	s.grid.pass(end, s.dir)
+	s.onBreak = s.breaks.pass(end, s.dir)
+	s.stats.Steps++
+	s.scheme.accept()
+}
+
+// stageTimes sets the times of the stages at the fractions c of a step to end.
+// They stay within the step, and off its ends where those are breakpoints.
+func (s *Stepper) stageTimes(c []float64, end float64) {
+	t, h, times := s.t, end-s.t, s.times[:len(c)]
+	for i, c := range c {
+		times[i] = t + c*h
+		if c == 1 {
+			times[i] = end
+		}
+	}
+	if !s.onBreak && end != s.breaks.next {
+		return
+	}
+	first, last := t, end
+	if s.onBreak {
+		first = math.Nextafter(t, end)
+	}
+	if end == s.breaks.next {
+		last = math.Nextafter(end, t)
+	}
+	for i, v := range times {
+		if v == t {
+			times[i] = first
+		} else if v == end {
+			times[i] = last
+		}
+	}
+}
+
+// prepare tells a block of the first n stage times.
+func (s *Stepper) prepare(n int) {
+	if s.block != nil {
+		s.block.Prepare(s.times[:n])
+	}
+}
+
+// eval evaluates the right-hand side at the time of a stage.
+func (s *Stepper) eval(stage int, y, dydt []float64) {
+	s.stats.Evals++
+	if s.block != nil {
+		s.block.Eval(stage, y, dydt)
+	} else {
+		s.f(s.times[stage], y, dydt)
+	}
+}
+
+// needSlope evaluates stage 0 unless it is known.
+func (s *Stepper) needSlope() {
+	if !s.haveSlope {
+		s.eval(0, s.y, s.slope)
+		s.haveSlope = true
+	}
+}
+
+// Interpolate sets dst to the solution at a time t within the last step. The
+// first call after a step may evaluate the right-hand side.
+func (s *Stepper) Interpolate(dst []float64, t float64) error {
+	switch {
+	case len(dst) != len(s.y):
+		return inputError("dst has %d values; want %d", len(dst), len(s.y))
+	case t == s.t:
+		copy(dst, s.y)
+	case !(s.dir*t >= s.dir*s.prev && s.dir*t < s.dir*s.t):
+		return inputError("%v lies outside the last step, from %v to %v", t, s.prev, s.t)
+	default:
+		coef, err := s.interpolant()
+		if err != nil {
+			return err
+		}
+		evalInterpolant(dst, s.other, coef, (t-s.prev)/(s.t-s.prev))
+	}
+	return nil
+}
+
+// interpolant returns the last step's coefficients for evalInterpolant.
+func (s *Stepper) interpolant() ([]float64, error) {
+	if s.dense == nil {
+		s.dense = s.scheme.interpolant()
+	}
+	if s.block == nil && firstNotFinite(s.dense) >= 0 {
+		return nil, errorAt(s.prev, ErrNotFinite,
+			"the right-hand side is not finite where the interpolant up to t = %v needs it; tighten the tolerances", s.t)
+	}
+	return s.dense, nil
+}
+
+// evalInterpolant sets dst to y0 + θ (c₀ + (1−θ) (c₁ + θ (c₂ + …))), where the
+// cᵢ are the rows of coef. This form loses far fewer digits than powers of θ.
+func evalInterpolant(dst, y0, coef []float64, theta float64) {
+	n := len(dst)
+	factor := [2]float64{theta, 1 - theta}
+	clear(dst)
+	for row := len(coef)/n - 1; row >= 0; row-- {
+		w := factor[row&1]
+		for i, c := range coef[row*n:][:n] {
+			dst[i] = w * (dst[i] + c)
+		}
+	}
+	for i, v := range y0[:n] {
+		dst[i] += v
+	}
+}
