@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/holode/holode/ode/sym"
 )
@@ -49,6 +50,20 @@ func (b Blackening) TraceDeficit(z sym.Real, p []sym.Real) (f, deficit sym.Real)
 // Temperature returns the Hawking temperature, -f′(1)/4π.
 func (b Blackening) Temperature() float64 { return b.reduced(1) / (4 * math.Pi) }
 
+// Breakpoints returns the rising points inside (0, 1) where G is not smooth, if
+// it declares any.
+func (b Blackening) Breakpoints() []float64 {
+	var inside []float64
+	if c, ok := b.G.(interface{ Breakpoints() []float64 }); ok {
+		for _, z := range c.Breakpoints() {
+			if 0 < z && z < 1 {
+				inside = append(inside, z)
+			}
+		}
+	}
+	return inside
+}
+
 // Check reports why f is not the metric of a black hole: it has to be finite
 // and positive on [0, 1), and to fall to a simple zero at the horizon.
 // It looks at a few hundred points, and into every piece of a spline.
@@ -59,15 +74,7 @@ func (b Blackening) Check() error {
 	if slope := 0 - b.reduced(1); slope >= 0 {
 		return fmt.Errorf("metricfn: the metric has no regular horizon: f′(1) = %.6g has to be negative, for a positive temperature", slope)
 	}
-	knots := []float64{0}
-	if c, ok := b.G.(interface{ Breakpoints() []float64 }); ok {
-		for _, z := range c.Breakpoints() {
-			if 0 < z && z < 1 {
-				knots = append(knots, z)
-			}
-		}
-	}
-	knots = append(knots, 1)
+	knots := slices.Concat([]float64{0}, b.Breakpoints(), []float64{1})
 	for i := 1; i < len(knots); i++ {
 		lo, hi := knots[i-1], knots[i]
 		n := 4 + int(256*(hi-lo))
