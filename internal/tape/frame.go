@@ -8,15 +8,16 @@ import (
 
 // A Frame runs a kernel in memory of its own. It is for one goroutine.
 type Frame struct {
-	// Memory holds the caller's segments, [Param] to [Total].
+	// Memory holds the caller's segments, [State] to [Total].
 	Memory vec.Memory
 	// Members is the number of lanes in use. Go functions are called for these
 	// only, and the other lanes repeat the last result.
 	Members int
 
-	kernel *Kernel
-	shared []float64
-	work   []float64
+	kernel   *Kernel
+	shared   []float64
+	prepared int // the number of times that shared is valid for
+	work     []float64
 }
 
 // NewFrame returns a frame for k.
@@ -27,9 +28,16 @@ func (k *Kernel) NewFrame() *Frame {
 	return f
 }
 
-// Prepare computes what the members share, at up to [vec.Lanes] times.
+// Bind sets the parameters, which must not change until the next Bind.
+func (f *Frame) Bind(p []float64) { f.Memory[Param], f.prepared = p, 0 }
+
+// Prepare computes what the members share at up to [vec.Lanes] times, unless
+// they are the times of the last call.
 func (f *Frame) Prepare(times []float64) {
-	copy(f.shared[:vec.Lanes], times)
+	if slices.Equal(times, f.shared[:f.prepared]) {
+		return
+	}
+	f.prepared = copy(f.shared[:vec.Lanes], times)
 	f.Memory[shared] = f.shared
 	f.run(f.kernel.common, len(times))
 }

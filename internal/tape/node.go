@@ -18,6 +18,7 @@ const (
 	Input            // rows that differ between members but not over time
 	Cotangent        // rows
 	Out              // rows that a run writes
+	Side             // likewise
 	Total            // rows that runs add to
 
 	constants // scalars

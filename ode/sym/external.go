@@ -10,7 +10,7 @@ import "github.com/holode/holode/internal/tape"
 //
 //	Breakpoints() []float64
 //
-// and its argument is the time itself, solvers end a step at each of those times.
+// and its argument is the time itself, adaptive steps end at each of those times.
 type Curve interface {
 	// Eval sets dst[i] to the value at ts[i].
 	Eval(dst, ts, p []float64)

@@ -1,0 +1,128 @@
+package adjoint
+
+import (
+	"slices"
+
+	"github.com/holode/holode/internal/block"
+	"github.com/holode/holode/internal/tape"
+	"github.com/holode/holode/internal/vec"
+)
+
+const lanes = vec.Lanes
+
+// A shape gives the sizes of a reverse sweep, in rows. Several sweeps run side
+// by side, and their rows follow one another.
+type shape struct {
+	sweeps  int
+	dim     int // of the state's cotangent
+	params  int
+	columns int // of the totals: the parameters, then perhaps the inputs
+}
+
+// A pullback carries cotangents of some expressions back to the state, the
+// parameters and the inputs.
+type pullback struct {
+	shape
+	kernel *tape.Kernel
+	curves []*tape.CurveUse // those with parameters
+}
+
+func newPullback(roots []*tape.Node, s shape) (*pullback, error) {
+	p := &pullback{shape: s}
+	to := block.Vars(tape.Out, 0, s.sweeps*s.dim)
+	values := slices.Repeat([]*tape.Node{tape.Const(0)}, len(to))
+	var curves []*tape.Node
+	side := 0
+	for sweep := range s.sweeps {
+		for _, leaf := range tape.Cotangents(roots, block.Vars(tape.Cotangent, sweep*len(roots), len(roots))) {
+			segment, i, isVar := leaf.Node.Variable()
+			switch use, c := leaf.Node.CurveUse(), column(leaf.Node, s.params); {
+			case isVar && segment == tape.State:
+				values[sweep*s.dim+i] = leaf.Cotangent
+			case 0 <= c && c < s.columns:
+				total := tape.Var(tape.Total, sweep*s.columns+c)
+				to, values = append(to, total), append(values, tape.Add(total, leaf.Cotangent))
+			case use != nil && use.Count > 0:
+				to, values = append(to, tape.Var(tape.Side, side)), append(values, leaf.Cotangent)
+				side++
+				if sweep == 0 {
+					curves, p.curves = append(curves, leaf.Node), append(p.curves, use)
+				}
+			}
+		}
+	}
+	var err error
+	if p.kernel, err = tape.Compile(to, values, curves); err != nil {
+		return nil, inputError("%v", err)
+	}
+	return p, nil
+}
+
+// A puller runs a pullback for one worker.
+type puller struct {
+	*pullback
+	*tape.Frame
+	stride int       // between the stages of side
+	side   []float64 // the cotangents of the curves, at each stage of a step
+	grad   []float64 // a curve's gradient at one stage
+	grads  []float64 // its gradients at several, parameter by parameter
+}
+
+// newPuller returns a puller for steps of the given number of stages, which
+// reads the inputs x and adds to the totals.
+func (p *pullback) newPuller(stages int, x, totals []float64) *puller {
+	u := &puller{pullback: p, Frame: p.kernel.NewFrame(), stride: p.sweeps * len(p.curves) * lanes}
+	u.Memory[tape.Input], u.Memory[tape.Total] = x, totals
+	u.side = vec.Make(stages * u.stride)
+	for _, c := range p.curves {
+		if c.Count > len(u.grad) {
+			u.grad, u.grads = make([]float64, c.Count), make([]float64, c.Count*stages)
+		}
+	}
+	return u
+}
+
+// pull sets dst to the cotangent of the state y, for a stage of the step whose
+// times were prepared from the offset on. The totals are complete after flush.
+func (u *puller) pull(dst, cotangent, y []float64, offset, stage int) {
+	m := &u.Memory
+	m[tape.Out], m[tape.Cotangent], m[tape.State], m[tape.Side] = dst, cotangent, y, u.side[stage*u.stride:]
+	u.Run(offset + stage)
+}
+
+// pullAt does a lone pull at time t.
+func (u *puller) pullAt(dst, cotangent, y []float64, t float64) {
+	u.Prepare([]float64{t})
+	u.pull(dst, cotangent, y, 0, 0)
+	u.flush(0, 1)
+}
+
+// flush carries the cotangents of the curves on to their parameters. Stages that
+// touch the same parameters are summed in one pass.
+func (u *puller) flush(offset, stages int) {
+	for c, use := range u.curves {
+		p := u.Memory[tape.Param][use.First:][:use.Count]
+		var from, first, n int // the run of stages, and its parameters
+		for stage := range stages {
+			f, count := use.Grad(u.grad[:len(p)], u.Argument(c, offset+stage), p)
+			if stage > from && (f != first || count != n) {
+				u.add(c, use.First+first, n, from, stage, stages)
+				from = stage
+			}
+			first, n = f, count
+			block.Scatter(u.grads[stage:], u.grad[:n], stages)
+		}
+		u.add(c, use.First+first, n, from, stages, stages)
+	}
+}
+
+// add adds what the stages [from, to) of a curve give to n parameters.
+func (u *puller) add(curve, first, n, from, to, stages int) {
+	for sweep := range u.sweeps {
+		rows := u.side[from*u.stride+(sweep*len(u.curves)+curve)*lanes:]
+		for j := range n {
+			total := block.Row(u.Memory[tape.Total], sweep*u.columns+first+j)
+			vec.Combine(total, total, 1, u.grads[j*stages:][from:to], rows, u.stride)
+		}
+	}
+}

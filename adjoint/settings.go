@@ -1,0 +1,69 @@
+package adjoint
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/holode/holode/ode"
+)
+
+// Mode is a way to differentiate a solve.
+type Mode int
+
+const (
+	// Auto is Discrete, except that it is Forward for a Jacobian with many more
+	// rows than columns, and Continuous for an implicit method.
+	Auto Mode = iota
+
+	// Discrete sweeps back through the steps of an explicit method, and gives
+	// the exact derivative of what they computed. A sweep costs about two solves
+	// however many parameters there are. A gradient takes one, and a Jacobian one
+	// for each row.
+	Discrete
+
+	// Continuous solves the adjoint equation backward along the stored solution,
+	// with steps of its own. It works with every method, on one member at a time.
+	Continuous
+
+	// Forward solves for each column's sensitivity together with the state, and
+	// holds each to the tolerance. It works with every method, and costs about
+	// one solve for each column however many outputs there are.
+	Forward
+)
+
+// Settings control a [Solver]. A nil pointer or a zero field means the default.
+type Settings struct {
+	// ODE holds the method, the tolerances and the output times. Events cannot
+	// be differentiated.
+	ODE ode.Settings
+
+	Mode Mode
+
+	// StateOnly lets the state alone choose the steps of the Discrete mode,
+	// which otherwise also holds the sensitivity along one generic direction to
+	// the tolerance. That is faster, but the derivatives come out wrong if they
+	// vary more quickly than the state.
+	StateOnly bool
+
+	// Memory is about the number of bytes of past states that the Discrete mode
+	// keeps on each core, 16 MiB by default. Beyond it the mode keeps checkpoints
+	// and repeats steps. It always keeps the time of each step.
+	Memory int
+}
+
+const defaultMemory = 16 << 20
+
+// tableau returns the explicit method, or nil.
+func (s *Settings) tableau() *ode.Tableau {
+	t, _ := cmp.Or[ode.Method](s.ODE.Method, ode.DOP853).(*ode.Tableau)
+	return t
+}
+
+func (s *Settings) fixed() bool { return len(s.ODE.Grid) > 0 }
+
+// withTangents returns the settings for a state that is followed by n tangents.
+func (s *Settings) withTangents(n int) *ode.Settings {
+	set := s.ODE
+	set.RelTols, set.AbsTols = slices.Repeat(set.RelTols, 1+n), slices.Repeat(set.AbsTols, 1+n)
+	return &set
+}

@@ -1,0 +1,65 @@
+package adjoint
+
+import (
+	"github.com/holode/holode/internal/block"
+	"github.com/holode/holode/internal/vec"
+)
+
+// A stageLog keeps the time and the state of every stage of consecutive steps,
+// until it is full.
+type stageLog struct {
+	stages   int
+	width    int // the length of a state
+	capacity int // in steps
+	step     int // the one being taken
+	times    []float64
+	states   []float64
+}
+
+func newStageLog(stages, width, bytes int) *stageLog {
+	return &stageLog{stages: stages, width: width, capacity: max(1, bytes/(8*stages*width))}
+}
+
+func (l *stageLog) reset() { l.step = -1 }
+
+func (l *stageLog) open() bool { return 0 <= l.step && l.step < l.capacity }
+
+// begin closes a step, and opens the next at the state y.
+func (l *stageLog) begin(y []float64) {
+	if l.step++; !l.open() {
+		return
+	}
+	if l.step*l.stages == len(l.times) {
+		n := min(max(2*l.step, 16), l.capacity) * l.stages
+		times, states := make([]float64, n), vec.Make(n*l.width)
+		copy(times, l.times)
+		copy(states, l.states)
+		l.times, l.states = times, states
+	}
+	copy(l.state(l.step, 0), y)
+}
+
+func (l *stageLog) state(step, stage int) []float64 {
+	return l.states[(step*l.stages+stage)*l.width:][:l.width]
+}
+
+// A recorder is a right-hand side that logs where it is evaluated. The last
+// attempt at a step is the accepted one, and overwrites the others.
+type recorder struct {
+	*block.Worker
+	log *stageLog
+}
+
+func (r *recorder) Prepare(times []float64) {
+	if l := r.log; l.open() {
+		copy(l.times[l.step*l.stages:][:l.stages], times)
+	}
+	r.Worker.Prepare(times)
+}
+
+func (r *recorder) Eval(stage int, y, dydt []float64) {
+	if l := r.log; 0 < stage && stage < l.stages && l.open() {
+		copy(l.state(l.step, stage), y)
+	}
+	r.Worker.Eval(stage, y, dydt)
+}

@@ -1,0 +1,58 @@
+package block
+
+import (
+	"errors"
+	"iter"
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/holode/holode/internal/vec"
+)
+
+// ErrOutput is the failure of a member whose steps went through, but whose
+// output is not finite.
+var ErrOutput = errors.New("an output is not finite; check the member's inputs, and take shorter steps if they are fixed")
+
+// Fail records err for a lane, unless it is nil or the lane has failed already.
+func (w *Worker) Fail(lane int, err error) {
+	if err != nil && w.failed[lane] == nil {
+		w.failed[lane] = err
+		w.failures++
+	}
+}
+
+// Failed reports whether the member in a lane has failed.
+func (w *Worker) Failed(lane int) bool { return w.failed[lane] != nil }
+
+// Failures yields each lane that has failed, with its error.
+func (w *Worker) Failures() iter.Seq2[int, error] {
+	return func(yield func(int, error) bool) {
+		for l := 0; w.failures > 0 && l < w.Count; l++ {
+			if w.Failed(l) && !yield(l, w.failed[l]) {
+				return
+			}
+		}
+	}
+}
+
+// Check fails, with err, each member that has a value in rows that is not finite.
+func (w *Worker) Check(rows []float64, err error) {
+	if Finite(floats.Sum(rows)) {
+		return
+	}
+	for j := range len(rows) / vec.Lanes {
+		for l, v := range Row(rows, j)[:w.Count] {
+			if !Finite(v) {
+				w.Fail(l, err)
+			}
+		}
+	}
+}
+
+// Blank sets the n values that each failed member has in dst to NaN.
+func (w *Worker) Blank(dst []float64, n int) {
+	for l := range w.Failures() {
+		floats.AddConst(math.NaN(), dst[(w.First+l)*n:][:n])
+	}
+}

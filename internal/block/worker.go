@@ -1,0 +1,185 @@
+package block
+
+import (
+	"context"
+	"slices"
+
+	"github.com/holode/holode/internal/tape"
+	"github.com/holode/holode/internal/vec"
+)
+
+// A Worker solves one block at a time. Its values are rows, with a lane for
+// each member. It is the right-hand side that a block stepper needs.
+type Worker struct {
+	*Program
+	First, Count int       // the members of the block
+	X            []float64 // their inputs; spare lanes repeat the last member
+	States       []float64 // the state at each output time
+	Outputs      []float64 // the outputs at each output time
+
+	y0                   []float64
+	start, slope, output *tape.Frame
+	ahead                lookahead
+	offset               int // of the current step's first stage in slope's times
+	failed               [vec.Lanes]error
+	failures             int
+}
+
+// NewWorker returns a worker for p. If the steps are fixed, every block must
+// take the same ones.
+func (p *Program) NewWorker(fixed bool) *Worker {
+	w := &Worker{
+		Program: p,
+		X:       vec.Make(p.Inputs * vec.Lanes),
+		States:  vec.Make(len(p.Times) * len(p.Slope) * vec.Lanes),
+		Outputs: vec.Make(p.Width() * vec.Lanes),
+		y0:      vec.Make(len(p.Slope) * vec.Lanes),
+		start:   p.start.NewFrame(), slope: p.slope.NewFrame(), output: p.output.NewFrame(),
+		ahead: lookahead{recording: fixed},
+	}
+	for _, f := range w.frames() {
+		f.Memory[tape.Input] = w.X
+	}
+	return w
+}
+
+func (w *Worker) frames() [3]*tape.Frame { return [...]*tape.Frame{w.start, w.slope, w.output} }
+
+// Bind sets the parameters for the blocks that follow.
+func (w *Worker) Bind(p []float64) {
+	for _, f := range w.frames() {
+		f.Bind(p)
+	}
+}
+
+// Load takes up count members, from the first on, of those with the inputs x.
+func (w *Worker) Load(x []float64, first, count int) {
+	w.First, w.Count = first, count
+	for _, f := range w.frames() {
+		f.Members = count
+	}
+	if w.failures > 0 {
+		w.failed, w.failures = [vec.Lanes]error{}, 0
+	}
+	for j := range w.Inputs {
+		row := Row(w.X, j)
+		Gather(row[:count], x[first*w.Inputs+j:], w.Inputs)
+		for l := count; l < vec.Lanes; l++ {
+			row[l] = row[count-1]
+		}
+	}
+}
+
+// Follow makes w the right-hand side of the block that leader has loaded.
+func (w *Worker) Follow(leader *Worker, p []float64) {
+	w.slope.Bind(p)
+	w.slope.Memory[tape.Input], w.slope.Members = leader.X, leader.Count
+}
+
+// Lanes implements ode.Block.
+func (w *Worker) Lanes() int { return vec.Lanes }
+
+// Prepare implements ode.Block.
+func (w *Worker) Prepare(times []float64) {
+	if times, w.offset = w.ahead.next(times); w.offset == 0 {
+		w.slope.Prepare(times)
+	}
+}
+
+// Eval implements ode.Block.
+func (w *Worker) Eval(stage int, y, dydt []float64) {
+	w.slope.Memory[tape.State], w.slope.Memory[tape.Out] = y, dydt
+	w.slope.Run(w.offset + stage)
+}
+
+// A Stepper is an ode.Stepper for a block.
+type Stepper interface {
+	Reset(t0, t1 float64, y0 []float64) error
+	StepUntil(limit float64) error
+	T() float64
+	Y() []float64
+	Failed(lane int) error
+}
+
+// Lockstep solves the block with s. Unless it is nil, visit is called at the
+// start and after each step. An error means that the context is done.
+func (w *Worker) Lockstep(ctx context.Context, s Stepper, visit func()) error {
+	w.ahead.rewind()
+	err := s.Reset(w.T0, w.T1, w.Initial())
+	if visit != nil {
+		visit()
+	}
+	steps := 0
+	for k, t := range w.Times {
+		for err == nil && s.T() != t {
+			if steps++; steps%256 == 0 && ctx.Err() != nil {
+				return ctx.Err()
+			}
+			if err = s.StepUntil(t); err == nil && visit != nil {
+				visit()
+			}
+		}
+		copy(w.State(k), s.Y())
+	}
+	w.ahead.finish()
+	if !w.ahead.replaying || err != nil { // no member fails during fixed steps
+		for l := range w.Count {
+			w.Fail(l, s.Failed(l))
+			w.Fail(l, err)
+		}
+	}
+	w.end()
+	return nil
+}
+
+// Alone solves a block of one member with solve, which returns the states at
+// the output times.
+func (w *Worker) Alone(solve func(f func(t float64, y, dydt []float64), y0 []float64) ([][]float64, error)) {
+	y0, slopes := make([]float64, len(w.Slope)), vec.Make(len(w.y0))
+	Gather(y0, w.Initial(), vec.Lanes)
+	states, err := solve(func(t float64, y, dydt []float64) {
+		Scatter(w.y0, y, vec.Lanes)
+		w.slope.Prepare([]float64{t})
+		w.Eval(0, w.y0, slopes)
+		Gather(dydt, slopes, vec.Lanes)
+	}, y0)
+	w.Fail(0, err)
+	for k, y := range states {
+		Scatter(w.State(k), y, vec.Lanes)
+	}
+	w.end()
+}
+
+// State returns the state at output time k.
+func (w *Worker) State(k int) []float64 { return w.States[k*len(w.y0):][:len(w.y0)] }
+
+// Initial returns the initial state.
+func (w *Worker) Initial() []float64 {
+	w.start.Memory[tape.Out] = w.y0
+	w.start.Prepare([]float64{w.T0})
+	w.start.Run(0)
+	return w.y0
+}
+
+// end turns the states into outputs.
+func (w *Worker) end() {
+	k := 0
+	for times := range slices.Chunk(w.Times, vec.Lanes) {
+		w.output.Prepare(times)
+		for i := range times {
+			w.output.Memory[tape.State] = w.State(k)
+			w.output.Memory[tape.Out] = w.Outputs[k*len(w.Output)*vec.Lanes:]
+			w.output.Run(i)
+			k++
+		}
+	}
+	w.Check(w.Outputs, ErrOutput)
+}
+
+// Export copies n rows to dst, where member m has its n values at
+// dst[m*stride:].
+func (w *Worker) Export(dst, rows []float64, n, stride int) {
+	for j := range n {
+		Scatter(dst[w.First*stride+j:], Row(rows, j)[:w.Count], stride)
+	}
+}
