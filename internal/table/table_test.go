@@ -1,0 +1,247 @@
+package table
+
+import (
+	"bytes"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+	"testing/iotest"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+)
+
+var (
+	spectrum = Spectrum("eta")
+	nan      = math.NaN()
+)
+
+type columns = map[string][]float64
+
+func mustRead(t *testing.T, text string) *Table {
+	t.Helper()
+	tab, err := Read(iotest.OneByteReader(strings.NewReader(text)), spectrum)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return tab
+}
+
+func values(tab *Table) columns {
+	all := columns{}
+	for _, name := range tab.Found {
+		all[name] = tab.Values(name)
+	}
+	return all
+}
+
+func inputs(t testing.TB) map[string]string {
+	names, _ := filepath.Glob("../../testdata/inputs/*")
+	if len(names) < 10 {
+		t.Fatalf("found only %v", names)
+	}
+	texts := map[string]string{}
+	for _, name := range names {
+		b, err := os.ReadFile(name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		texts[filepath.Base(name)] = string(b)
+	}
+	return texts
+}
+
+func TestInputsMatchClean(t *testing.T) {
+	byOmega := func(tab *Table) map[float64][4]float64 {
+		rows := map[float64][4]float64{}
+		for i, w := range tab.Values("omega") {
+			rows[w] = [4]float64{tab.Values("re")[i], tab.Values("im")[i], tab.Steps("re")[i], tab.Steps("im")[i]}
+		}
+		return rows
+	}
+	texts := inputs(t)
+	want := byOmega(mustRead(t, texts["clean.csv"]))
+	if len(want) != 20 || want[0.05] != [4]float64{1.00177726891, 0.0303403863681, 1e-11, 1e-13} {
+		t.Fatalf("clean.csv read as %v", want)
+	}
+	for name, text := range texts {
+		t.Run(name, func(t *testing.T) {
+			if diff := cmp.Diff(want, byOmega(mustRead(t, text))); diff != "" {
+				t.Error(diff)
+			}
+		})
+	}
+}
+
+func TestSpellings(t *testing.T) {
+	want := columns{"omega": {0, 0.5}, "re": {1, 1.25}, "im": {0, -0.125}}
+	for name, text := range map[string]string{
+		"index column":       ",omega,re,im\n0,0,1,0\n1,0.5,1.25,-0.125\n",
+		"text columns":       "metric,mode,note,omega,re,im\na,b,\"x, \"\"y\"\", z\",0,1,0\na,b,,0.5,1.25,-0.125\n",
+		"quoted":             "\"omega\",\"re\",\"im\"\n\"0\",\"1\",\"0\"\n\"0,5\",\"1,25\",\"-0,125\"\n",
+		"units":              "sep=;\nomega [GeV];Re η(ω) [GeV^3];$\\eta_i$\nGeV;-;-\n0;1;0\n0.5;1.25;−0.125\n",
+		"header in comment":  "# run 3\n# Im, Re, omega\n# ------\n0 1 0\n-0.125 1.25 0.5 # checked\n",
+		"labelled comment":   "% Columns: Im eta Re eta omega\n0 1 0\n-0.125 1.25 0.5\n",
+		"unknown comment":    "# x y z\n0 1 0\n0.5 1.25 -0.125\n",
+		"title with numbers": "Run 3 of 12\n2\n0 1 0\n0.5 1.25 -0.125\n",
+		"title over header":  "eta against omega\nomega re im\n0 1 0\n0.5 1.25 -0.125\n",
+		"aligned with tabs":  "omega\tre\t\tim\n0\t\t1\t0\n0.5\t\t1.25\t-0.125\n",
+		"comma and tab":      "0,\t1,\t0\n0.5,\t1.25,\t-0.125\n",
+		"spaces and commas":  "0 1 0\n0,5 1,25 -0,125\n",
+		"joined files":       "omega,re,im\n0,1,0\n\nomega,re,im\n0.5,1.25,-0.125\n,,\n",
+		"code fence":         "```csv\nomega,re,im,\n0,1,0,\n0.5,1.25,-0.125,\n```\n",
+		"mixed line ends":    "omega,re,im\r0,1,0\r\n0.5,1.25,-0.125\r",
+		"Mathematica":        "0.\t1.\n0.5`20.\t1.25`20. - 1.25`20.*^-1*I\n",
+		"Julia":              "0 1.0 + 0.0im\n0.5 1.25 - 0.125im\n",
+		"C++":                "0 (1,0)\n0.5 (1.25,-0.125)\n",
+		"Fortran":            "0.0 (  1.0D+00,  0.0D+00)\n0.5 (  1.25D+00, -1.25D-01)\n",
+		"pandas":             "omega,eta\n0,(1+0j)\n0.5,(1.25+-0.125j)\n",
+	} {
+		t.Run(name, func(t *testing.T) {
+			if diff := cmp.Diff(want, values(mustRead(t, text))); diff != "" {
+				t.Error(diff)
+			}
+		})
+	}
+}
+
+func TestOptionalColumns(t *testing.T) {
+	for text, want := range map[string]columns{
+		"omega,re\n1,2\n":                       {"omega": {1}, "re": {2}},
+		"1,2\n":                                 {"omega": {1}, "re": {2}},
+		"omega,re,im\n1,2,\n":                   {"omega": {1}, "re": {2}},
+		"1,2,\n3,4,5\n":                         {"omega": {1, 3}, "re": {2, 4}, "im": {nan, 5}},
+		"omega,re,im\n1,,2\n3,4,\n":             {"omega": {1, 3}, "re": {nan, 4}, "im": {2, nan}},
+		"omega\tre\tim\n1\t\t2\n3\t4\t\n":       {"omega": {1, 3}, "re": {nan, 4}, "im": {2, nan}},
+		"omega re err\n1 2 3\n":                 {"omega": {1}, "re": {2}, "err": {3}},
+		"w,Re,Re error,Im,σ(Im η)\n1,2,3,4,5\n": {"omega": {1}, "re": {2}, "re_err": {3}, "im": {4}, "im_err": {5}},
+	} {
+		if diff := cmp.Diff(want, values(mustRead(t, text)), cmpopts.EquateNaNs()); diff != "" {
+			t.Errorf("%q: %s", text, diff)
+		}
+	}
+	if got := mustRead(t, "omega,re,-im\n1,2,3\n").Ignored; !cmp.Equal(got, []string{"-im"}) {
+		t.Errorf("ignored %q, want -im", got)
+	}
+}
+
+func TestRefusals(t *testing.T) {
+	for text, want := range map[string]string{
+		"":                                   "empty",
+		" \n\n":                              "empty",
+		"omega,re,im\n":                      "no rows",
+		"omega,re,im\r\n1,2,3\r\n2,NaN,3":    `line 3: column re: "NaN" is not a finite number`,
+		"1,2,3\n2,1+infj,3":                  "line 2: column re",
+		"1,2,3\n2,1e999,3":                   "line 2: column re",
+		"1,2,3\n2,0x10,3":                    "line 2: column re",
+		"1,2,3\n2,(0.5),3":                   "line 2: column re",
+		"1;2;3\n2;1 234;3":                   "line 2: column re",
+		"omega,re\nn/a,2\n1,2\n":             "line 2: column omega",
+		"omega,re\n#DIV/0!,2\n1,2\n":         "line 2: column omega",
+		"omega,re,im\n,2,3\n":                "line 2: column omega: the cell is empty",
+		"about 1,2\n1,2\n":                   "line 1",
+		"omega,re,im\n1,,3\n":                "column re has no values",
+		"omega,re,im\n1,2,3\n1,2":            "line 3: 2 cells",
+		"omega re im x\n1 2 3 4\n1 2 4":      "line 3: 3 cells",
+		"omega,re,im\n0,5,1,25,0,125\n":      "line 2: 6 cells",
+		"omega,re,,im\n1,2,3,4\n":            "no heading",
+		"1,2,3,4,5\n":                        "5 columns with no header",
+		"x,y,z\n1,2,3\n":                     "line 1: no column omega",
+		"omega/T,re,im\n1,2,3\n":             "line 1: no column omega",
+		"# im re nu\n1 2 3\n":                "line 1: no column omega",
+		"omega,re,real\n1,2,3\n":             "could be column re",
+		"1+2j,2,3\n":                         "complex",
+		"1,2+1j,3\n":                         "complex",
+		"omega,re,err\n1,2,-3\n":             "line 2: column err: an error of -3 is negative",
+		"1;1.234\n2;1,5\n":                   "one decimal mark",
+		"1\t1,234\n2\t12,500\n":              "decimals or thousands",
+		"PK\x03\x04\x00":                     "binary",
+		"1,2\n" + strings.Repeat("1", 1<<17): "line 2 is longer than the limit",
+	} {
+		if _, err := Read(strings.NewReader(text), spectrum); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%.40q: got error %v, want %q", text, err, want)
+		}
+	}
+}
+
+func TestRowLimit(t *testing.T) {
+	_, err := Read(strings.NewReader(strings.Repeat("\n", MaxRows+maxPreamble+1)), spectrum)
+	if err == nil || !strings.Contains(err.Error(), "limit of 4000000 rows") {
+		t.Errorf("got error %v", err)
+	}
+}
+
+// The step must be that of the format, also where trailing zeros were dropped.
+func TestSteps(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 2))
+	for _, format := range []string{"%.6g", "%.5e", "%.6f"} {
+		var text strings.Builder
+		var want []float64
+		for i := range 300 {
+			lead := i%5 - 3
+			v := (1 + 8*rng.Float64()) * math.Pow10(lead)
+			if i < 5 {
+				v = math.Pow10(lead)
+			}
+			v, _ = strconv.ParseFloat(fmt.Sprintf(format, v), 64)
+			fmt.Fprintf(&text, "%d,%v\n", i, v)
+			if format == "%.6f" {
+				lead = -1
+			}
+			want = append(want, math.Pow10(lead-5))
+		}
+		if diff := cmp.Diff(want, mustRead(t, text.String()).Steps("re")); diff != "" {
+			t.Errorf("%s: %s", format, diff)
+		}
+	}
+}
+
+func FuzzRead(f *testing.F) {
+	for _, text := range inputs(f) {
+		f.Add(text[:200])
+	}
+	f.Add("omega,re,im,err\n1,,2,3\n\"4\",(5,6),,\n")
+	f.Fuzz(func(t *testing.T, text string) {
+		tab, err := Read(strings.NewReader(text), spectrum)
+		if err != nil {
+			if strings.ContainsAny(err.Error(), "\r\n") {
+				t.Errorf("the message is not one line: %q", err)
+			}
+			return
+		}
+		for _, name := range tab.Found {
+			steps := tab.Steps(name)
+			if len(steps) != tab.Rows {
+				t.Fatalf("%s has %d of %d rows", name, len(steps), tab.Rows)
+			}
+			for i, v := range tab.Values(name) {
+				if math.IsInf(v, 0) || name == "omega" && math.IsNaN(v) || !(steps[i] >= 0) || math.IsInf(steps[i], 0) {
+					t.Errorf("%s[%d] = %g with step %g", name, i, v, steps[i])
+				}
+			}
+		}
+	})
+}
+
+func BenchmarkRead(b *testing.B) {
+	for _, rows := range []int{100_000, 1_000_000} {
+		var text bytes.Buffer
+		for i := range rows {
+			w := float64(i) / 7
+			fmt.Fprintf(&text, "%v,%v,%v\n", w, math.Cos(w), math.Sin(w))
+		}
+		b.Run(strconv.Itoa(rows), func(b *testing.B) {
+			b.ReportAllocs()
+			for b.Loop() {
+				if _, err := Read(bytes.NewReader(text.Bytes()), spectrum); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
+}
