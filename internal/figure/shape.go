@@ -1,0 +1,283 @@
+package figure
+
+import (
+	"image/color"
+	"math"
+	"slices"
+
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+)
+
+// A Color is a place in the palette, which repeats. Each has its own marker,
+// so that points stay distinct in grey.
+type Color int
+
+// The colours of Okabe and Ito, which colour-blind readers can tell apart.
+const (
+	Blue Color = iota
+	Red
+	Green
+	Orange
+	Purple
+	Sky
+	Black
+	Grey
+)
+
+var (
+	palette = []color.NRGBA{
+		{0, 114, 178, 255}, {213, 94, 0, 255}, {0, 158, 115, 255}, {230, 159, 0, 255},
+		{204, 121, 167, 255}, {86, 180, 233, 255}, {0, 0, 0, 255}, {128, 128, 128, 255},
+	}
+	markers = []draw.GlyphDrawer{draw.CircleGlyph{}, draw.BoxGlyph{}, draw.PyramidGlyph{}, draw.CrossGlyph{}}
+)
+
+// A point lies on the unit square of a panel, or beyond it.
+type point struct{ x, y float64 }
+
+func (p point) inside() bool { return 0 <= p.x && p.x <= 1 && 0 <= p.y && p.y <= 1 }
+
+// A shape is a series that is ready to draw.
+type shape struct {
+	Series
+	paths [][]point // lines, polygons, or one list of markers
+}
+
+func newShape(s Series, x, y scale) shape {
+	sh := shape{Series: s}
+	at := func(i int) point { return point{x.at(s.X[i]), y.at(s.Y[i])} }
+	// A band or bar that reaches zero runs off the foot of a log axis.
+	edge := func(v float64) float64 {
+		if y.Log && v <= 0 {
+			return -1
+		}
+		return y.at(v)
+	}
+	switch s.Style {
+	case Points:
+		sh.paths = [][]point{scatter(len(s.X), at)}
+	case Band:
+		side := func(values []float64) [][]point {
+			return trace(len(s.X), func(i int) point {
+				gap := 0 * edge(s.Y[i]) * edge(s.High[i]) // both sides break together
+				return point{x.at(s.X[i]), edge(values[i]) + gap}
+			})
+		}
+		sh.paths = side(s.Y)
+		for i, high := range side(s.High) {
+			slices.Reverse(high)
+			sh.paths[i] = append(sh.paths[i], high...)
+		}
+	case Bars:
+		edges := barEdges(s.X)
+		for i := range s.X {
+			left, right, foot, top := x.at(edges[2*i]), x.at(edges[2*i+1]), edge(0), at(i).y
+			if !math.IsNaN(left + right + top) {
+				sh.paths = append(sh.paths, []point{{left, foot}, {left, top}, {right, top}, {right, foot}})
+			}
+		}
+	default:
+		sh.paths = trace(len(s.X), at)
+	}
+	return sh
+}
+
+// barEdges returns the left and right edge of each bar.
+func barEdges(x []float64) []float64 {
+	gap := math.Inf(1)
+	for i := 1; i < len(x); i++ {
+		gap = min(gap, math.Abs(x[i]-x[i-1]))
+	}
+	if !(gap > 0) || math.IsInf(gap, 0) {
+		gap = 1
+	}
+	var edges []float64
+	for _, v := range x {
+		edges = append(edges, v-0.4*gap, v+0.4*gap)
+	}
+	return edges
+}
+
+// scatter returns the visible points. Of many, it keeps one in each cell of a
+// grid as fine as a marker, so that no outlier is lost.
+func scatter(n int, at func(int) point) []point {
+	const few, cells = 2500, 100
+	var taken [cells + 1][cells + 1]bool
+	var kept []point
+	for i := range n {
+		if p := at(i); p.inside() {
+			if cell := &taken[int(p.x*cells)][int(p.y*cells)]; n <= few || !*cell {
+				kept, *cell = append(kept, p), true
+			}
+		}
+	}
+	return kept
+}
+
+// trace returns the stretches of a line between its gaps. Of the successive
+// points within a hairline's width it keeps the ends and the extremes.
+func trace(n int, at func(int) point) [][]point {
+	const hairline, most = 1.0 / 800, 8000
+	var paths [][]point
+	var path []point
+	for i := 0; i < n; {
+		start := at(i)
+		if math.IsNaN(start.x + start.y) {
+			if i++; path != nil {
+				paths, path = append(paths, path), nil
+			}
+			continue
+		}
+		keep := [4]int{i, i, i, i} // first, lowest, highest, last
+		low, high := start.y, start.y
+		for i++; i < n; i++ {
+			p := at(i)
+			if math.IsNaN(p.y) || !(math.Abs(p.x-start.x) < hairline) {
+				break
+			}
+			if p.y < low {
+				keep[1], low = i, p.y
+			}
+			if p.y > high {
+				keep[2], high = i, p.y
+			}
+			keep[3] = i
+		}
+		slices.Sort(keep[:])
+		for _, k := range slices.Compact(keep[:]) {
+			path = append(path, at(k))
+		}
+	}
+	if path != nil {
+		paths = append(paths, path)
+	}
+	// What remains of a line that keeps breaking or doubling back is sampled.
+	paths = sample(paths, most/4)
+	for i := range paths {
+		paths[i] = sample(paths[i], most)
+	}
+	return paths
+}
+
+// sample returns at most n evenly spaced elements of s, with both its ends.
+func sample[E any](s []E, n int) []E {
+	if len(s) <= n {
+		return s
+	}
+	kept := make([]E, n)
+	for i := range kept {
+		kept[i] = s[int64(i)*int64(len(s)-1)/int64(n-1)]
+	}
+	return kept
+}
+
+func (s shape) draw(c draw.Canvas, paths [][]point) {
+	index := uint(s.Color)
+	ink := palette[index%uint(len(palette))]
+	for _, path := range paths {
+		pts := make([]vg.Point, len(path))
+		for i, p := range path {
+			pts[i] = vg.Point{X: c.X(p.x), Y: c.Y(p.y)}
+		}
+		switch s.Style {
+		case Points:
+			marker := draw.GlyphStyle{Color: ink, Radius: vg.Points(1.9), Shape: markers[index%uint(len(markers))]}
+			if len(pts) > 60 {
+				marker.Radius = vg.Points(1.2)
+			}
+			for _, pt := range pts {
+				c.DrawGlyphNoClip(marker, pt)
+			}
+		case Band:
+			ink.A = 70
+			fallthrough
+		case Bars:
+			c.FillPolygon(ink, c.ClipPolygonXY(pts))
+		default:
+			line := draw.LineStyle{Color: ink, Width: vg.Points(1)}
+			if s.Style == Dashed {
+				line.Dashes = []vg.Length{4, 2.5}
+			}
+			c.StrokeLines(line, c.ClipLinesXY(pts)...)
+		}
+	}
+}
+
+// Thumbnail implements plot.Thumbnailer.
+func (s shape) Thumbnail(c *draw.Canvas) {
+	path := []point{{0, 0.5}, {1, 0.5}}
+	switch s.Style {
+	case Points:
+		path = []point{{0.5, 0.5}}
+	case Band, Bars:
+		path = []point{{0, 0.2}, {1, 0.2}, {1, 0.8}, {0, 0.8}}
+	}
+	s.draw(*c, [][]point{path})
+}
+
+// contents is all that lies within a panel's axes.
+type contents []shape
+
+// Plot implements plot.Plotter.
+func (all contents) Plot(c draw.Canvas, p *plot.Plot) {
+	legend := plot.NewLegend()
+	restyle(&legend.TextStyle, 8.5)
+	legend.ThumbnailWidth, legend.Padding, legend.YPosition = vg.Points(14), vg.Points(2), -0.5
+	for _, s := range all {
+		s.draw(c, s.paths)
+		if s.Label != "" {
+			legend.Add(s.Label, s)
+		}
+	}
+	c.StrokeLines(p.X.Tick.LineStyle, []vg.Point{c.Min, {X: c.Min.X, Y: c.Max.Y}, c.Max, {X: c.Max.X, Y: c.Min.Y}, c.Min})
+	all.drawLegend(c, legend)
+}
+
+// drawLegend puts the legend where it hides the least, on a pale ground.
+func (all contents) drawLegend(c draw.Canvas, legend plot.Legend) {
+	const pad = 3 // points
+	size := legend.Rectangle(c).Size()
+	if size.X == 0 {
+		return
+	}
+	size = size.Add(vg.Point{X: 2 * pad, Y: 2 * pad})
+	w, h := float64(size.X/c.Size().X), float64(size.Y/c.Size().Y)
+	var best point
+	least := math.MaxInt
+	for _, place := range []point{{1, 1}, {0, 1}, {0, 0}, {1, 0}, {0.5, 1}, {0.5, 0}, {1, 0.5}, {0, 0.5}} {
+		corner := point{0.01 + place.x*max(0, 0.98-w), 0.01 + place.y*max(0, 0.98-h)}
+		if n := all.count(corner, w, h); n < least {
+			best, least = corner, n
+		}
+	}
+	c.Min = vg.Point{X: c.X(best.x), Y: c.Y(best.y)}
+	c.Max = c.Min.Add(size)
+	c.SetColor(color.NRGBA{255, 255, 255, 200})
+	c.Fill(c.Path())
+	legend.Left, legend.Top = true, true
+	legend.Draw(draw.Crop(c, pad, -pad, 0, -1))
+}
+
+// count measures how much is drawn in the w by h box above and right of corner.
+func (all contents) count(corner point, w, h float64) (n int) {
+	for _, s := range all {
+		for _, path := range s.paths {
+			for i, p := range path {
+				from, parts := p, 1.0
+				if s.Style != Points && i > 0 {
+					from = path[i-1]
+					parts = min(100, math.Ceil(50*math.Hypot(p.x-from.x, p.y-from.y)))
+				}
+				for j := range int(parts) {
+					t := float64(j) / parts
+					if (point{(p.x + t*(from.x-p.x) - corner.x) / w, (p.y + t*(from.y-p.y) - corner.y) / h}).inside() {
+						n++
+					}
+				}
+			}
+		}
+	}
+	return n
+}
