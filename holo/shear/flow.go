@@ -41,7 +41,9 @@ func NewFlow(f metricfn.Func, s *Settings) (*Flow, error) {
 	flow.ODE = ode.Settings{RelTol: r.Tol, AbsTol: r.Tol}
 	if flow.From == 1 {
 		flow.System = flow.System.Regular(1)
-		flow.From = max(1-horizonGap, flow.To)
+		// The start's error is about gap²/T.
+		cold := min(1, 30*math.Sqrt(f.(metricfn.Blackening).Temperature()))
+		flow.From = max(1-horizonGap*max(cold, 1e-5), flow.To)
 	}
 	return flow, nil
 }

@@ -21,7 +21,7 @@ const (
 	PaperIR     = 0.99
 )
 
-const defaultTol = 1e-12
+const defaultTol = 1e-13
 
 // Cutoffs are the ends of a flow, with 0 ≤ UV < IR ≤ 1. It starts from
 // η = 1 + iω at z = IR and is read at z = UV.
@@ -40,7 +40,7 @@ type Settings struct {
 	Cutoffs Cutoffs
 
 	// Tol is the relative tolerance of each step of the continuous flow. The
-	// default, 1e-12, gives η to about as much; 1e-15 gives all there is.
+	// default, 1e-13, gives η to about 1e-12; 1e-15 gives all there is.
 	Tol float64
 }
 

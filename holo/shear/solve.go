@@ -4,14 +4,19 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/holode/holode/metricfn"
 	"github.com/holode/holode/ode"
 )
 
-// maxLayerValues limits the result of SolveLayers to a gigabyte.
-const maxLayerValues = 1 << 26
+const (
+	maxLayerValues = 1 << 26 // a gigabyte from SolveLayers
+	stiffOmega     = 2e4     // the ω/T above which the flow counts as stiff
+)
 
 // Solve returns the viscosity η of the metric f at each real frequency.
 // To solve again and again with other parameters, use [NewFlow].
@@ -20,7 +25,35 @@ func Solve(ctx context.Context, f metricfn.Func, omega []float64, s *Settings) (
 	if err != nil {
 		return nil, err
 	}
-	return flow.solve(ctx, f.Params(), omega)
+	b, ok := f.(metricfn.Blackening)
+	if !ok || flow.ODE.Grid != nil || flow.From < 1-horizonGap {
+		return flow.solve(ctx, f.Params(), omega)
+	}
+	if err := checkOmega(omega); err != nil {
+		return nil, err
+	}
+	// Near the horizon a disturbance turns ω/2πT radians for each e-fold of 1 - z.
+	// Explicit steps have to follow that, so the fastest go to an implicit method.
+	eta := make([]complex128, len(omega))
+	limit := stiffOmega * b.Temperature()
+	for _, method := range []ode.Method{ode.DOP853, ode.Radau{}} {
+		var index []int
+		var group []float64
+		for i, w := range omega {
+			if stiff := math.Abs(w) > limit; stiff == (method != ode.DOP853) {
+				index, group = append(index, i), append(group, w)
+			}
+		}
+		flow.ODE.Method = method
+		part, err := flow.solve(ctx, f.Params(), group)
+		if err != nil {
+			return nil, err
+		}
+		for k, i := range index {
+			eta[i] = part[k]
+		}
+	}
+	return eta, nil
 }
 
 // SolveLayers is Solve for a layered flow, and returns η at every layer.
@@ -56,7 +89,10 @@ func (f *Flow) solve(ctx context.Context, p, omega []float64) ([]complex128, err
 	if err := checkOmega(omega); err != nil || len(omega) == 0 {
 		return nil, err
 	}
-	batch, err := ode.NewBatch(f.System, f.From, f.To, &f.ODE)
+	// Im η is small at small ω, and the rounding of the slope grows with ω.
+	set := f.ODE
+	set.AbsTol = max(set.RelTol/1000, 2e-16*floats.Norm(omega, math.Inf(1)))
+	batch, err := ode.NewBatch(f.System, f.From, f.To, &set)
 	if err != nil {
 		return nil, err
 	}
