@@ -1,0 +1,196 @@
+package main
+
+import (
+	"math"
+	"sync"
+	"testing"
+
+	"gonum.org/v1/gonum/diff/fd"
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/holode/holode/adjoint"
+	"github.com/holode/holode/holo/shear"
+	"github.com/holode/holode/metricfn"
+	"github.com/holode/holode/ode"
+	"github.com/holode/holode/ode/sym"
+)
+
+// This file restates the inputs of peers/workloads.py, and finds their answers
+// without the code that is timed.
+
+const zIR, zUV, layerCount = 0.99, 0.01, 10
+
+var (
+	omega = floats.Span(make([]float64, 2000), 0.0005, 1)
+	theta = []float64{1, -0.5, 0.25, -0.125, 0.0625, -0.03125, 0.015625, -0.0078125}
+)
+
+// powers is the peers' form of g, a polynomial with its coefficients for parameters.
+type powers []float64
+
+func (g powers) Params() []float64                       { return g }
+func (g powers) With(p []float64) metricfn.Func          { return powers(p) }
+func (g powers) Trace(z sym.Real, p []sym.Real) sym.Real { return sym.Apply(g, z, p) }
+
+func (g powers) At(z float64) (v float64) {
+	for k := len(g) - 1; k >= 0; k-- {
+		v = v*z + g[k]
+	}
+	return v
+}
+
+func (powers) Eval(dst, zs, p []float64) {
+	for i, z := range zs {
+		dst[i] = powers(p).At(z)
+	}
+}
+
+func (powers) Grad(dst []float64, z float64, _ []float64) (first, n int) {
+	for k, power := 0, 1.0; k < len(dst); k, power = k+1, power*z {
+		dst[k] = power
+	}
+	return 0, len(dst)
+}
+
+var metric = metricfn.Blackening{G: powers(theta)}
+
+func shearFlow(t testing.TB, layers int) *shear.Flow {
+	f, err := shear.NewFlow(metric, &shear.Settings{Layers: layers, Cutoffs: shear.Cutoffs{UV: zUV, IR: zIR}})
+	check(t, err)
+	return f
+}
+
+// misfit is a member's squared distance from the target 1 + ω²/2 + iω/2.
+func misfit(m int, eta, grad []float64) float64 {
+	w := omega[m]
+	re, im := eta[0]-1-w*w/2, eta[1]-w/2
+	grad[0], grad[1] = 2*re, 2*im
+	return re*re + im*im
+}
+
+func shearSlope(z, w, f float64, eta complex128) complex128 {
+	u := complex(z, 0)*eta - complex(0, w)
+	return complex(0, -w/f) * (u*u - complex((1-f)/(z*z), 0))
+}
+
+// referenceFlow returns η at every frequency, by Richardson extrapolation of the
+// midpoint rule over steps that grow away from the horizon.
+func referenceFlow(p []float64) []complex128 {
+	f := metricfn.Blackening{G: powers(p)}
+	mesh := floats.LogSpan(make([]float64, 25), 1-zIR, 1-zUV)
+	eta := make([]complex128, len(omega))
+	for m, w := range omega {
+		slope := func(s float64, y complex128) complex128 { return -shearSlope(1-s, w, f.At(1-s), y) }
+		y := complex(1, w)
+		for i, s := range mesh[:len(mesh)-1] {
+			var table [5]complex128
+			for k := range table {
+				n := 2 * (k + 1)
+				h := (mesh[i+1] - s) / float64(n)
+				a, b := y, y+complex(h, 0)*slope(s, y)
+				for j := 1; j < n; j++ {
+					a, b = b, a+complex(2*h, 0)*slope(s+float64(j)*h, b)
+				}
+				table[k] = b
+				for j := k - 1; j >= 0; j-- {
+					r := float64(k+1) / float64(j+1)
+					table[j] = table[j+1] + (table[j+1]-table[j])*complex(1/(r*r-1), 0)
+				}
+			}
+			y = table[0]
+		}
+		eta[m] = y
+	}
+	return eta
+}
+
+var exactFlow = sync.OnceValue(func() []complex128 { return referenceFlow(theta) })
+
+var exactJacobian = sync.OnceValue(func() []float64 {
+	jac := mat.NewDense(2*len(omega), len(theta), nil)
+	fd.Jacobian(jac, func(dst, p []float64) {
+		for m, eta := range referenceFlow(p) {
+			dst[2*m], dst[2*m+1] = real(eta), imag(eta)
+		}
+	}, theta, &fd.JacobianSettings{Formula: fd.Central, Step: 1e-4, Concurrent: true})
+	return jac.RawMatrix().Data
+})
+
+// layeredLoss returns the ten-layer network with the misfit for its output.
+func layeredLoss(t testing.TB) (sym.System, *shear.Flow, []float64) {
+	nodes, err := (&shear.Settings{Layers: layerCount}).Nodes()
+	check(t, err)
+	weights, err := metricfn.Sample(metric, nodes)
+	check(t, err)
+	f, err := shear.NewFlow(weights, nil)
+	check(t, err)
+	sys := f.System
+	sys.Output = func(_ sym.Real, eta, _, x []sym.Real) []sym.Real {
+		target := sym.Complex{Re: x[0].Square().Scale(0.5).Shift(1), Im: x[0].Scale(0.5)}
+		return []sym.Real{sym.Complex{Re: eta[0], Im: eta[1]}.Sub(target).Abs2()}
+	}
+	return sys, f, weights.Params()
+}
+
+func layeredGradient(weights []float64) []float64 {
+	const step = (zIR - zUV) / layerCount
+	return fd.Gradient(nil, func(weights []float64) (loss float64) {
+		for m, w := range omega {
+			eta := complex(1, w)
+			for n := layerCount; n > 0; n-- {
+				eta -= step * shearSlope(zUV+step*float64(n), w, weights[n-1], eta)
+			}
+			loss += misfit(m, []float64{real(eta), imag(eta)}, make([]float64, 2))
+		}
+		return loss
+	}, weights, &fd.Settings{Formula: fd.Central, Step: 1e-6})
+}
+
+const orbitPeriod = 17.0652165601579625588917206249
+
+var orbitStart = []float64{0.994, 0, 0, -2.00158510637908252240537862224}
+
+func arenstorf(_ float64, s, dsdt []float64) {
+	const mu = 0.012277471
+	x, y, vx, vy := s[0], s[1], s[2], s[3]
+	r1, r2 := (x+mu)*(x+mu)+y*y, (x-1+mu)*(x-1+mu)+y*y
+	g1, g2 := (1-mu)/(r1*math.Sqrt(r1)), mu/(r2*math.Sqrt(r2))
+	dsdt[0], dsdt[1] = vx, vy
+	dsdt[2], dsdt[3] = x+2*vy-g1*(x+mu)-g2*(x-1+mu), y-2*vx-(g1+g2)*y
+}
+
+// neuralODE returns the 2-32-2 network's system, its parameters and the members.
+func neuralODE(t testing.TB) (sys sym.System, p, x []float64) {
+	net, err := metricfn.NewNetwork(0, 2, 32, 2)
+	check(t, err)
+	p = net.Params()
+	for i := range p {
+		p[i] = 0.5 * math.Sin(float64((i+1)*(i+1)))
+	}
+	for m := range 256 {
+		sin, cos := math.Sincos(2 * math.Pi * float64(m) / 256)
+		x = append(x, cos, sin)
+	}
+	return sym.System{
+		States: 2, Params: len(p), Inputs: 2,
+		Slope: func(dydt []sym.Real, _ sym.Real, y, p, _ []sym.Real) { copy(dydt, net.Forward(y, p)) },
+	}, p, x
+}
+
+// exactNeuralODE returns the end states, and the gradient of the sum of their
+// squares, from another method and the continuous adjoint at a tight tolerance.
+func exactNeuralODE(t testing.TB, p, x []float64) (end, dp []float64) {
+	sys, _, _ := neuralODE(t)
+	set := ode.Settings{Method: ode.Tsit5, RelTol: 1e-9, AbsTol: 1e-9}
+	s, err := adjoint.New(sys, 0, 1, &adjoint.Settings{ODE: set, Mode: adjoint.Continuous})
+	check(t, err)
+	end, dp = make([]float64, len(x)), make([]float64, len(p))
+	_, err = s.Gradient(ctx, dp, nil, p, x, func(m int, y, grad []float64) float64 {
+		copy(end[2*m:], y)
+		floats.ScaleTo(grad, 2, y)
+		return floats.Dot(y, y)
+	})
+	check(t, err)
+	return end, dp
+}
