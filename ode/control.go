@@ -1,10 +1,6 @@
 package ode
 
-import (
-	"math"
-
-	"github.com/holode/holode/internal/vec"
-)
+import "math"
 
 // controller chooses step sizes. It models the error of a step as (h/ideal)^k
 // and follows the trend of the ideal step, after K. Gustafsson, ACM Trans.
@@ -71,49 +67,4 @@ func exp2(x float64) float64 {
 	biased := int64(x + 1023)
 	m := x + 1023 - float64(biased)
 	return math.Float64frombits(uint64(biased)<<52) * (1 + m*(0.66+0.34*m))
-}
-
-// chooseStep checks the slope at the current state and picks a step length, as
-// in section II.4 of Hairer, Nørsett and Wanner.
-func (s *Stepper) chooseStep(limit float64) {
-	s.stageTimes([]float64{0}, limit)
-	s.prepare(1)
-	s.needSlope()
-	s.failNotFinite(s.slope, ErrNotFinite, "the right-hand side gives dydt[%d] = %v; check it at this time and state")
-	if s.err != nil {
-		return
-	}
-	if s.firstStep > 0 && s.stats.Steps+s.stats.Rejected == 0 {
-		s.control.h = s.firstStep
-		return
-	}
-	span := math.Abs(s.t1 - s.t)
-	size, speed := s.magnitude(s.y), s.magnitude(s.slope)
-	probe := 0.01 * size / speed
-	if size < 1e-5 || !(probe > 0 && isFinite(probe)) {
-		probe = 1e-6 * span
-	}
-	left := math.Abs(limit - s.t)
-	probe = min(probe, s.maxStep, left)
-
-	s.stageTimes([]float64{0, probe / left}, limit)
-	s.prepare(2)
-	vec.Combine(s.work, s.y, s.dir*probe, []float64{1}, s.slope, len(s.y))
-	s.eval(1, s.work, s.other)
-	vec.Combine(s.other, s.other, -1, []float64{1}, s.slope, len(s.y))
-	rate := max(speed, s.magnitude(s.other)/probe)
-
-	h := probe
-	if isFinite(rate) {
-		h = min(100*probe, exp2(-2*s.control.exponent*log2(100*rate+1e-100)))
-	}
-	s.control.h = max(h, minStep(s.t))
-}
-
-// magnitude returns the largest norm of v, in units of the tolerance, among the
-// members that have not failed.
-func (s *Stepper) magnitude(v []float64) float64 {
-	s.norm.squares(s.norm.sums, v, s.y, s.y)
-	clear(s.norm.low)
-	return math.Sqrt(s.norm.worst(s.members.failed))
 }

@@ -12,7 +12,7 @@ var (
 	ErrNotFinite = errors.New("value is not finite")
 	ErrStepSize  = errors.New("step size underflow")
 	ErrStepLimit = errors.New("step limit reached")
-	ErrStiff     = errors.New("step limit reached on a stiff problem")
+	ErrStiff     = errors.New("the problem is stiff")
 	ErrEvent     = errors.New("event function failed")
 )
 

@@ -17,7 +17,7 @@ type explicit struct {
 	haveEnd bool      // the last attempt evaluated the slope at its end
 }
 
-func (m *Tableau) newScheme(s *Stepper, _ *Settings) (scheme, error) {
+func (m *Tableau) newScheme(s *Stepper) (scheme, error) {
 	if err := m.validate(); err != nil {
 		return nil, err
 	}
@@ -29,7 +29,7 @@ func (m *Tableau) newScheme(s *Stepper, _ *Settings) (scheme, error) {
 		Stepper: s,
 		tab:     m,
 		c:       slices.Concat(m.C, []float64{1}, m.DenseC),
-		k:       make([]float64, m.stages()*n),
+		k:       vec.Make(m.stages() * n),
 		coef:    make([]float64, (3+len(m.Dense))*n),
 		weights: make([]float64, len(m.B)+1),
 	}

@@ -2,6 +2,9 @@ package ode
 
 import "math"
 
+// reviewInterval is the most steps between two checks for stiffness.
+const reviewInterval = 20_000
+
 // members tracks which members have failed and the steps that the rest have
 // left. A single trajectory is a block of one.
 type members struct {
@@ -10,6 +13,7 @@ type members struct {
 	spent  []float64 // by lane: the share of the limit that is used up
 	stops  int       // steps that breakpoints and output times call for
 	limit  int       // the steps allowed to each member
+	given  bool      // the user chose that limit
 	lease  int       // the steps between the last review of spent and the next
 	budget int       // the steps left until that review
 }
@@ -32,10 +36,11 @@ func (m *members) reset() {
 
 // allow sets the step limit, by default on top of the steps that MaxStep forces.
 func (m *members) allow(maxSteps int, forced float64) {
-	if maxSteps == 0 {
+	if m.given = maxSteps != 0; !m.given {
 		maxSteps = defaultMaxSteps + 2*m.stops + int(min(forced, 1e9))
 	}
-	m.limit, m.lease, m.budget = maxSteps, maxSteps, maxSteps
+	m.limit, m.lease = maxSteps, min(maxSteps, reviewInterval)
+	m.budget = m.lease
 	clear(m.spent)
 }
 
@@ -80,10 +85,10 @@ func (s *Stepper) failUnderflow() {
 	s.control.restart()
 }
 
-// failOverBudget fails the members that have used up the step limit. Each is
-// charged for the steps that it would have needed alone, judging by its error
-// in the last attempt, so that a slow member does not fail the others.
-func (s *Stepper) failOverBudget() {
+// review fails the members that have used up the step limit, or are so stiff
+// that they will. Each is charged for the steps that it would have needed alone,
+// judging by its last error, so that a slow member does not fail the others.
+func (s *Stepper) review() {
 	m := &s.members
 	worst := s.norm.worst(m.failed)
 	var most float64
@@ -96,16 +101,30 @@ func (s *Stepper) failOverBudget() {
 			share = math.Pow(e/worst, s.control.exponent)
 		}
 		m.spent[lane] += share * float64(m.lease)
-		if m.spent[lane] > float64(m.limit)-0.5 {
-			s.fail(lane, s.stepLimitError(lane))
+		if err := s.overBudget(lane, share); err != nil {
+			s.fail(lane, err)
 		} else {
 			most = max(most, m.spent[lane])
 		}
 	}
-	m.lease = max(1, m.limit-int(most))
+	m.lease = min(max(1, m.limit-int(most)), reviewInterval)
 	m.budget = m.lease
 }
 
-func (s *Stepper) stepLimitError(lane int) *Error {
-	return errorAt(s.t, ErrStepLimit, "%d steps were not enough; raise MaxSteps or loosen the tolerances", s.members.limit)
+// overBudget returns the error of a member that is out of steps, or nil.
+func (s *Stepper) overBudget(lane int, share float64) *Error {
+	m := &s.members
+	h := min(s.control.h, s.maxStep)
+	needed := share * math.Abs(s.t1-s.t) / h
+	spent := m.spent[lane] > float64(m.limit)-0.5
+	if e, ok := s.scheme.(*explicit); ok && (spent || !m.given && needed > 10*float64(m.limit)) {
+		if rate, stiff := e.stiff(lane, h); stiff {
+			return errorAt(s.t, ErrStiff, "a mode with rate %.2g holds %v to steps of %.2g, and %.2g more would be needed; "+
+				"use the method Radau, or raise MaxSteps", rate, e.tab, h, math.Ceil(needed))
+		}
+	}
+	if spent {
+		return errorAt(s.t, ErrStepLimit, "%d steps were not enough; raise MaxSteps or loosen the tolerances", m.limit)
+	}
+	return nil
 }

@@ -29,7 +29,7 @@ type Block interface {
 // Method is an integration method: a [*Tableau] or [Radau].
 type Method interface {
 	String() string
-	newScheme(s *Stepper, set *Settings) (scheme, error)
+	newScheme(s *Stepper) (scheme, error)
 }
 
 // NoAbsTol, as [Settings.AbsTol], asks for a purely relative tolerance.
@@ -62,7 +62,8 @@ type Settings struct {
 	FirstStep, MaxStep float64
 
 	// MaxSteps bounds the adaptive steps tried in one solve. The default is a
-	// million more than MaxStep, Breakpoints and Times call for.
+	// million more than MaxStep, Breakpoints and Times call for, and gives up
+	// sooner on a stiff problem that would need ten times as many.
 	MaxSteps int
 
 	// Grid, if given, turns step control off: the solver steps from node to

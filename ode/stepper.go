@@ -3,6 +3,8 @@ package ode
 import (
 	"cmp"
 	"math"
+
+	"github.com/holode/holode/internal/vec"
 )
 
 // Stats counts the work of a solve.
@@ -100,10 +102,10 @@ func newStepper(s *Stepper, dim int, set *Settings) (*Stepper, error) {
 	s.norm = newErrorNorm(set, dim, s.lanes)
 	s.members = newMembers(s.lanes, len(set.Breakpoints)+len(set.Times))
 	n := dim * s.lanes
-	s.y, s.other, s.work = make([]float64, n), make([]float64, n), make([]float64, n)
+	s.y, s.other, s.work = vec.Make(n), vec.Make(n), vec.Make(n)
 	s.times = make([]float64, maxStages)
 	s.err = errNotStarted
-	if s.scheme, err = cmp.Or[Method](set.Method, DOP853).newScheme(s, set); err != nil {
+	if s.scheme, err = cmp.Or[Method](set.Method, DOP853).newScheme(s); err != nil {
 		return nil, err
 	}
 	return s, nil
@@ -221,7 +223,7 @@ func (s *Stepper) adaptiveStep(limit float64) error {
 			continue
 		}
 		if s.members.budget == 0 {
-			s.failOverBudget()
+			s.review()
 			continue
 		}
 		s.members.budget--
@@ -234,6 +236,9 @@ func (s *Stepper) adaptiveStep(limit float64) error {
 			return nil
 		}
 		s.stats.Rejected++
+		if s.err != nil {
+			break
+		}
 		if h < 2*minStep(s.t) {
 			s.failUnderflow()
 		} else {
@@ -331,54 +336,5 @@ func (s *Stepper) needSlope() {
 	if !s.haveSlope {
 		s.eval(0, s.y, s.slope)
 		s.haveSlope = true
-	}
-}
-
-// Interpolate sets dst to the solution at a time t within the last step. The
-// first call after a step may evaluate the right-hand side.
-func (s *Stepper) Interpolate(dst []float64, t float64) error {
-	switch {
-	case len(dst) != len(s.y):
-		return inputError("dst has %d values; want %d", len(dst), len(s.y))
-	case t == s.t:
-		copy(dst, s.y)
-	case !(s.dir*t >= s.dir*s.prev && s.dir*t < s.dir*s.t):
-		return inputError("%v lies outside the last step, from %v to %v", t, s.prev, s.t)
-	default:
-		coef, err := s.interpolant()
-		if err != nil {
-			return err
-		}
-		evalInterpolant(dst, s.other, coef, (t-s.prev)/(s.t-s.prev))
-	}
-	return nil
-}
-
-// interpolant returns the last step's coefficients for evalInterpolant.
-func (s *Stepper) interpolant() ([]float64, error) {
-	if s.dense == nil {
-		s.dense = s.scheme.interpolant()
-	}
-	if s.block == nil && firstNotFinite(s.dense) >= 0 {
-		return nil, errorAt(s.prev, ErrNotFinite,
-			"the right-hand side is not finite where the interpolant up to t = %v needs it; tighten the tolerances", s.t)
-	}
-	return s.dense, nil
-}
-
-// evalInterpolant sets dst to y0 + θ (c₀ + (1−θ) (c₁ + θ (c₂ + …))), where the
-// cᵢ are the rows of coef. This form loses far fewer digits than powers of θ.
-func evalInterpolant(dst, y0, coef []float64, theta float64) {
-	n := len(dst)
-	factor := [2]float64{theta, 1 - theta}
-	clear(dst)
-	for row := len(coef)/n - 1; row >= 0; row-- {
-		w := factor[row&1]
-		for i, c := range coef[row*n:][:n] {
-			dst[i] = w * (dst[i] + c)
-		}
-	}
-	for i, v := range y0[:n] {
-		dst[i] += v
 	}
 }

@@ -1,0 +1,94 @@
+package ode_test
+
+import (
+	"math"
+	"testing"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/holode/holode/ode"
+)
+
+// relaxation has the solution (sin t, cos t), and eigenvalues −rate (1 ± i twist).
+func relaxation(rate, twist float64) ode.Func {
+	return func(t float64, y, dydt []float64) {
+		sin, cos := math.Sincos(t)
+		u, v := y[0]-sin, y[1]-cos
+		dydt[0], dydt[1] = cos-rate*(u+twist*v), -sin-rate*(v-twist*u)
+	}
+}
+
+func TestStiffProblems(t *testing.T) {
+	for _, twist := range []float64{0, 1} {
+		f := relaxation(1e8, twist)
+		forAdaptive(t, func(t *testing.T, v variant) {
+			sol, err := v.solve(t, f, 0, 10, []float64{1, 1}, ode.Settings{MaxSteps: 3000})
+			if v.method.String() != "Radau" {
+				_ = failure(t, err, ode.ErrStiff, "Radau")
+				return
+			}
+			must(t, err)
+			near(t, sol.Final, []float64{math.Sin(10), math.Cos(10)}, v.within)
+			if sol.Stats.Evals > 2000 {
+				t.Errorf("work: %+v", sol.Stats)
+			}
+		})
+	}
+}
+
+func TestHopelessStiffnessFailsEarly(t *testing.T) {
+	sol, err := ode.Solve(t.Context(), relaxation(1e8, 0), 0, 10, []float64{0, 1}, &ode.Settings{Method: ode.BS3})
+	_ = failure(t, err, ode.ErrStiff, "rate 1e+08")
+	if sol.Stats.Steps > 20_000 {
+		t.Errorf("gave up after %d steps", sol.Stats.Steps)
+	}
+}
+
+func TestRadauJacobian(t *testing.T) {
+	solve := func(rate float64) (*ode.Solution, error) {
+		return ode.Solve(t.Context(), relaxation(1e6, 0.5), 0, 3, []float64{1, 0}, &ode.Settings{
+			Method: ode.Radau{Jacobian: func(dst *mat.Dense, _ float64, _ []float64) {
+				dst.Scale(-rate, mat.NewDense(2, 2, []float64{1, 0.5, -0.5, 1}))
+			}},
+		})
+	}
+	for _, rate := range []float64{1e6, 1.02e6} {
+		sol, err := solve(rate)
+		must(t, err)
+		near(t, sol.Final, []float64{math.Sin(3), math.Cos(3)}, 1e-8)
+		if s := sol.Stats; rate == 1e6 && (s.Jacobians != 1 || s.Factorizations > s.Steps/2) {
+			t.Errorf("a linear problem took %+v", s)
+		}
+	}
+	_, err := solve(math.NaN())
+	_ = failure(t, err, ode.ErrNotFinite, "Jacobian has NaN in row 0, column 0")
+}
+
+// The heat equation on n points damps its lowest mode at a known rate.
+func TestRadauHeatEquation(t *testing.T) {
+	const n = 30
+	const dx = 1.0 / (n + 1)
+	heat := func(_ float64, y, dydt []float64) {
+		floats.ScaleTo(dydt, -2, y)
+		floats.Add(dydt[1:], y[:n-1])
+		floats.Add(dydt[:n-1], y[1:])
+		floats.Scale(1/(dx*dx), dydt)
+	}
+	y0 := make([]float64, n)
+	for i := range y0 {
+		y0[i] = math.Sin(math.Pi * dx * float64(i+1))
+	}
+	decay := math.Exp(-0.2 * (2 - 2*math.Cos(math.Pi*dx)) / (dx * dx))
+	for _, grid := range [][]float64{nil, floats.Span(make([]float64, 41), 0, 0.2)} {
+		sol, err := ode.Solve(t.Context(), heat, 0, 0.2, y0, &ode.Settings{Method: ode.Radau{}, RelTol: 1e-7, Grid: grid})
+		must(t, err)
+		near(t, sol.Final, floats.ScaleTo(make([]float64, n), decay, y0), 1e-9)
+	}
+}
+
+func TestRadauFixedStepWithoutSolution(t *testing.T) {
+	f := scalar(func(_, y float64) float64 { return math.Exp(y) })
+	_, err := ode.Solve(t.Context(), f, 0, 5, []float64{0}, &ode.Settings{Method: ode.Radau{}, Grid: []float64{5}})
+	_ = failure(t, err, ode.ErrStepSize, "shorter steps")
+}
