@@ -72,8 +72,8 @@ func checkDescent(p, grad, state []float64, rate, eps float64, decays ...float64
 		return fmt.Errorf("fit: the learning rate %v and epsilon %v have to be positive and finite", rate, eps)
 	}
 	for _, decay := range decays {
-		if !(decay > 0 && decay < 1) {
-			return fmt.Errorf("fit: the decay %v is not between 0 and 1", decay)
+		if !(decay >= 0 && decay < 1) {
+			return fmt.Errorf("fit: the decay or momentum %v is not between 0 and 1", decay)
 		}
 	}
 	for i, g := range grad {
