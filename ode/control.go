@@ -9,13 +9,15 @@ type controller struct {
 	exponent float64 // 1/(2k), which turns a squared error into a ratio of steps
 	h        float64 // the length to try next; 0 if yet to be chosen
 	ideal    float64 // the logarithm of the last step's ideal length; NaN if unknown
-	rejected bool    // the last attempt failed
+
+	rejected     bool    // the last attempt failed
+	logH, logErr float64 // its length and squared error
 }
 
 const (
-	logSafety    = -0.2 // aim at 0.87 of the ideal step
-	logMaxGrowth = 3.32 // at most ten times longer
-	logMaxShrink = -2.5 // at most six times shorter
+	logSafety    = -0.4  // aim at 0.76 of the ideal step
+	logMaxGrowth = 3.32  // at most ten times longer
+	logMaxShrink = -3.32 // or shorter
 )
 
 func (c *controller) setOrder(k int) { c.exponent = 0.5 / float64(k) }
@@ -30,6 +32,8 @@ func (c *controller) accept(h, err2 float64, shortened bool) {
 	change := room + logSafety
 	if trend := ideal - c.ideal; trend < 0 {
 		change += max(trend, -1)
+	} else if trend > 0 {
+		change += min(trend/2, 1)
 	}
 	c.ideal = ideal
 	if room > 1.5 {
@@ -47,11 +51,16 @@ func (c *controller) accept(h, err2 float64, shortened bool) {
 
 // reject follows a failed attempt. An err2 of at most 1 means that it overflowed.
 func (c *controller) reject(h, err2 float64) {
-	change := logMaxShrink
-	if err2 > 1 {
-		change = max(change, logSafety-c.exponent*log2(err2))
+	logH, logErr := log2(h), log2(err2)
+	change, exponent := logMaxShrink, c.exponent
+	if c.rejected && logErr < c.logErr {
+		// Near a singular point or a jump the error falls more slowly than the order says.
+		exponent = min(max(exponent, (c.logH-logH)/(c.logErr-logErr)), 0.5)
 	}
-	c.h, c.rejected = h*exp2(change), true
+	if err2 > 1 {
+		change = max(change, logSafety-exponent*logErr)
+	}
+	c.h, c.rejected, c.logH, c.logErr = h*exp2(change), true, logH, logErr
 }
 
 // log2 is within 0.01 of the logarithm of a positive x, and is finite at 0 and

@@ -43,7 +43,7 @@ func (s *Stepper) guessStep(limit float64) float64 {
 	if !isFinite(change) {
 		return probe
 	}
-	return unit * exp2(-2*s.control.exponent*log2(max(change, 1)))
+	return unit * exp2(-2*s.control.exponent*log2(max(100*change, 1)))
 }
 
 // extrapolate returns the end of an Euler step of length h, in s.work.

@@ -55,13 +55,18 @@ func (n *errorNorm) worst(skip []int) float64 {
 	for _, lane := range skip {
 		n.sums[lane] = 0
 	}
-	var worst float64
-	for lane, e := range n.sums {
-		// The second estimate can only lower the error, so most lanes need no division.
-		if !(e*n.weight <= worst) {
-			if e = n.member(lane); e > worst {
-				worst = e
-			}
+	// Errors often rise or fall across a block, so one end is a good first guess.
+	// The test that a lane is no worse then needs no division.
+	last := len(n.sums) - 1
+	worst, low, share := n.member(last), n.low, 0.01
+	if low == nil {
+		low, share = n.sums, 0
+	}
+	bound := worst / n.weight
+	for lane, e := range n.sums[:last] {
+		if !(e*(e-bound)-share*bound*low[lane] <= 0) {
+			worst = max(worst, n.member(lane))
+			bound = worst / n.weight
 		}
 	}
 	return worst
