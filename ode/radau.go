@@ -114,15 +114,11 @@ func (r *radau) attempt(end float64, estimate bool) float64 {
 		r.lin.forget()
 		r.lastH = 0
 	}
-	iterations := 7
-	if !estimate {
-		iterations = 100
-	}
 	r.lin.update(h, false)
-	converged := r.newton(h, iterations)
+	converged := r.newton(h, estimate)
 	if !converged && !r.lin.current {
 		r.lin.update(h, true)
-		converged = r.newton(h, iterations)
+		converged = r.newton(h, estimate)
 	}
 	switch {
 	case r.err != nil:
@@ -152,9 +148,14 @@ func (r *radau) guess(h float64) {
 }
 
 // newton solves for the stages by simplified Newton iteration, and leaves the
-// end of the step in r.other.
-func (r *radau) newton(h float64, iterations int) (converged bool) {
+// end of the step in r.other. An adaptive step gives up early, since a shorter
+// one can follow. A fixed step iterates until rounding stops it.
+func (r *radau) newton(h float64, adaptive bool) (converged bool) {
 	n := len(r.y)
+	iterations, tol := 7, r.newtonTol
+	if !adaptive {
+		iterations, tol = 100, r.noise/1000
+	}
 	if r.err != nil || !r.lin.factor(h) {
 		copy(r.other, r.y)
 		return false
@@ -179,12 +180,12 @@ func (r *radau) newton(h float64, iterations int) (converged bool) {
 		switch {
 		case !isFinite(size):
 			return false
-		case size == 0 || it > 0 && size <= r.noise:
+		case size == 0:
 			return true
 		case it == 0:
-		case rate < 1 && rate/(1-rate)*size < r.newtonTol:
+		case rate < 1 && rate/(1-rate)*size < tol, rate > 0.5 && size < max(r.noise, r.newtonTol/10):
 			return true
-		case it > 1 && !r.fixed && (rate >= 1 || math.Pow(rate, float64(iterations-it))/(1-rate)*size > r.newtonTol):
+		case it > 1 && adaptive && (rate >= 1 || math.Pow(rate, float64(iterations-it))/(1-rate)*size > tol):
 			return false
 		}
 		last = size

@@ -23,12 +23,12 @@ func TestStiffProblems(t *testing.T) {
 	for _, twist := range []float64{0, 1} {
 		f := relaxation(1e8, twist)
 		forAdaptive(t, func(t *testing.T, v variant) {
-			sol, err := v.solve(t, f, 0, 10, []float64{1, 1}, ode.Settings{MaxSteps: 3000})
 			if v.method.String() != "Radau" {
+				_, err := v.solve(t, f, 0, 10, []float64{0, 1}, ode.Settings{MaxSteps: 500})
 				_ = failure(t, err, ode.ErrStiff, "Radau")
 				return
 			}
-			must(t, err)
+			sol := v.mustSolve(t, f, 0, 10, []float64{1, 1}, ode.Settings{})
 			near(t, sol.Final, []float64{math.Sin(10), math.Cos(10)}, v.within)
 			if sol.Stats.Evals > 2000 {
 				t.Errorf("work: %+v", sol.Stats)
