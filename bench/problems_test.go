@@ -2,6 +2,7 @@ package main
 
 import (
 	"math"
+	"slices"
 	"sync"
 	"testing"
 
@@ -41,8 +42,11 @@ func (g powers) At(z float64) (v float64) {
 }
 
 func (powers) Eval(dst, zs, p []float64) {
-	for i, z := range zs {
-		dst[i] = powers(p).At(z)
+	clear(dst)
+	for _, c := range slices.Backward(p) {
+		for i, z := range zs[:len(dst)] {
+			dst[i] = dst[i]*z + c
+		}
 	}
 }
 

@@ -20,6 +20,9 @@ func (d deriver) partials(n *Node) []partial {
 	case opAdd:
 		return []partial{{a, one}, {b, one}}
 	case opMul:
+		if a == b {
+			return []partial{{a, Mul(Const(2), a)}}
+		}
 		return []partial{{a, b}, {b, a}}
 	case opDiv:
 		inverse := Div(one, b)

@@ -123,6 +123,9 @@ func (s *scheduler) compute(n *Node) {
 		if head, tail := s.order(a, b); s.isScalar(tail) {
 			s.apply(head, step{op: vec.MulS, s: tail})
 		} else {
+			if s.row(tail); s.acc == tail && s.inMemory(head) {
+				head, tail = tail, head
+			}
 			s.apply(head, step{op: vec.MulA, a: tail})
 		}
 	case opDiv:

@@ -7,15 +7,6 @@ package vec
 // A nil base is zero, and dst may be base. A row with a zero coefficient is not
 // read.
 func Combine(dst, base []float64, h float64, coef, rows []float64, stride int) {
-	if len(dst) == 0 {
-		return
-	}
-	if base != nil {
-		_ = base[len(dst)-1]
-	}
-	if len(coef) > 0 {
-		_ = rows[(len(coef)-1)*stride:][len(dst)-1]
-	}
 	combine(dst, base, h, coef, rows, stride)
 }
 

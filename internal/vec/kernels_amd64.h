@@ -13,6 +13,8 @@
 #define ADDS(R, o)    VADDPD S, R, R
 #define ADDSA(R, o)   VFMADD231PD o(AX), S, R
 #define ADDSAB(R, o)  VMULPD o(AX), S, T; VFMADD231PD o(BX), T, R
+#define SETSAA(R, o)  VMOVUPD o(AX), T; VMULPD T, S, R; VMULPD T, R, R
+#define ADDSAA(R, o)  VMOVUPD o(AX), T; VMULPD T, S, U; VFMADD231PD T, U, R
 #define MULS(R, o)    VMULPD S, R, R
 #define MULA(R, o)    VMULPD o(AX), R, R
 #define MULADDS(R, o) VFMADD132PD o(AX), S, R
@@ -251,4 +253,6 @@ OP(13, minS, GET_S, MINS)
 OP(14, maxA, GET_A, MAXA)
 OP(15, shift52, GET_NOTHING, SHIFT52)
 OP(16, store, GET_A, STORE)
-GLOBL table<>(SB), RODATA|NOPTR, $136
+OP(17, setSAA, GET_SA, SETSAA)
+OP(18, addSAA, GET_SA, ADDSAA)
+GLOBL table<>(SB), RODATA|NOPTR, $152

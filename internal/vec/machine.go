@@ -1,6 +1,9 @@
 package vec
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // An Op is an operation on the accumulator, a row that lives in registers.
 // Its operands are a scalar s and the rows a and b.
@@ -25,6 +28,10 @@ const (
 	MaxA       // acc = max(acc, a)
 	Shift52    // shift the bits of acc left by 52, from mantissa to exponent
 	Store      // a = acc
+
+	// Append puts these for SetSAB and AddSAB where a is b, to save a load.
+	setSAA
+	addSAA
 )
 
 // Memory is what a program reads and writes: a few slices, or segments.
@@ -46,8 +53,7 @@ const sliceBytes = 24 // on amd64
 // program is safe for concurrent use.
 type Program struct {
 	code []instruction // closed by end
-	need [len(Memory{})]int
-	used int // one more than the last segment used
+	ends []Ref         // the last place used in each segment that is used
 }
 
 // Append adds an operation. The operands that it lacks are ignored.
@@ -64,14 +70,26 @@ func (p *Program) Append(op Op, s, a, b Ref) {
 		widths = [3]int{0, Lanes, 0}
 	}
 	in := instruction{op: op}
+	if op == SetSAB && a == b {
+		in.op = setSAA
+	} else if op == AddSAB && a == b {
+		in.op = addSAA
+	}
 	for i, r := range [3]Ref{s, a, b} {
 		if widths[i] > 0 {
 			in.segment[i], in.index[i] = uint8(r.Segment*sliceBytes), uint32(r.Index)
-			p.need[r.Segment] = max(p.need[r.Segment], int(in.index[i])+widths[i])
-			p.used = max(p.used, r.Segment+1)
+			p.reach(r.Segment, int(in.index[i])+widths[i]-1)
 		}
 	}
 	p.code = append(p.code[:p.Len()], in, instruction{op: end})
+}
+
+func (p *Program) reach(segment, index int) {
+	i := slices.IndexFunc(p.ends, func(r Ref) bool { return r.Segment == segment })
+	if i < 0 {
+		i, p.ends = len(p.ends), append(p.ends, Ref{Segment: segment})
+	}
+	p.ends[i].Index = max(p.ends[i].Index, index)
 }
 
 // Len returns the number of operations.
@@ -79,15 +97,14 @@ func (p *Program) Len() int { return max(len(p.code)-1, 0) }
 
 // Run runs the program on m. It panics if a segment is too short.
 func (p *Program) Run(m *Memory) {
-	if len(p.code) == 0 {
-		return
-	}
-	for i, n := range p.need[:p.used] {
-		if len(m[i]) < n {
+	for _, last := range p.ends {
+		if uint(last.Index) >= uint(len(m[last.Segment])) {
 			panic("vec: segment too short")
 		}
 	}
-	run(p.code, m)
+	if len(p.code) > 0 {
+		run(p.code, m)
+	}
 }
 
 func runGo(code []instruction, m *Memory) {
@@ -118,7 +135,7 @@ func apply(op Op, acc *[Lanes]float64, s float64, a, b *[Lanes]float64) {
 		for i := range acc {
 			acc[i] = s * a[i]
 		}
-	case SetSAB:
+	case SetSAB, setSAA:
 		for i := range acc {
 			acc[i] = s * a[i] * b[i]
 		}
@@ -130,7 +147,7 @@ func apply(op Op, acc *[Lanes]float64, s float64, a, b *[Lanes]float64) {
 		for i := range acc {
 			acc[i] += s * a[i]
 		}
-	case AddSAB:
+	case AddSAB, addSAA:
 		for i := range acc {
 			acc[i] += s * a[i] * b[i]
 		}

@@ -6,19 +6,13 @@ import "math"
 const tiny = 0x1p-1022
 
 // ScaledSquares sums the squared, scaled errors of each of len(dst) members.
-// With i = c·len(dst) + l,
+// With c running over atol and i = c·len(dst) + l,
 //
 //	dst[l] = Σ_c (e[i] / (atol[c] + rtol[c]·max(|y0[i]|, |y1[i]|)))².
 //
 // A NaN in e or y1 gives a NaN.
 func ScaledSquares(dst, e, y0, y1, atol, rtol []float64) {
-	n := len(e) / len(dst)
-	if n == 0 {
-		clear(dst)
-		return
-	}
-	_, _, _, _ = y0[len(e)-1], y1[len(e)-1], atol[n-1], rtol[n-1]
-	scaledSquares(dst, e, y0, y1, atol[:n], rtol)
+	scaledSquares(dst, e, y0, y1, atol, rtol)
 }
 
 func scaledSquaresGo(dst, e, y0, y1, atol, rtol []float64) {

@@ -18,25 +18,34 @@ func widest() path {
 	return avx512
 }
 
+// The assembly code checks no bounds, so its callers index the last elements.
+
 func combine(dst, base []float64, h float64, coef, rows []float64, stride int) {
-	d, b, c, r := &dst[0], unsafe.SliceData(base), unsafe.SliceData(coef), unsafe.SliceData(rows)
-	switch active {
-	case avx512:
-		combineAVX512(d, b, c, r, len(dst), len(coef), stride, h)
-	case avx2:
-		combineAVX2(d, b, c, r, len(dst), len(coef), stride, h)
-	default:
+	if active == portable || len(dst) == 0 || len(coef) == 0 {
 		combineGo(dst, base, h, coef, rows, stride)
+		return
+	}
+	_ = rows[(len(coef)-1)*stride:][len(dst)-1]
+	if base != nil {
+		_ = base[len(dst)-1]
+	}
+	if active == avx512 {
+		combineAVX512(&dst[0], unsafe.SliceData(base), &coef[0], &rows[0], len(dst), len(coef), stride, h)
+	} else {
+		combineAVX2(&dst[0], unsafe.SliceData(base), &coef[0], &rows[0], len(dst), len(coef), stride, h)
 	}
 }
 
 func scaledSquares(dst, e, y0, y1, atol, rtol []float64) {
-	switch {
-	case active == portable || len(dst) != Lanes:
+	if active == portable || len(dst) != Lanes || len(atol) == 0 {
 		scaledSquaresGo(dst, e, y0, y1, atol, rtol)
-	case active == avx512:
+		return
+	}
+	last := len(atol)*Lanes - 1
+	_, _, _, _ = e[last], y0[last], y1[last], rtol[len(atol)-1]
+	if active == avx512 {
 		scaledSquaresAVX512(&dst[0], &e[0], &y0[0], &y1[0], &atol[0], &rtol[0], len(atol))
-	default:
+	} else {
 		scaledSquaresAVX2(&dst[0], &e[0], &y0[0], &y1[0], &atol[0], &rtol[0], len(atol))
 	}
 }
