@@ -1,0 +1,57 @@
+package fit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+)
+
+// A Problem asks for the parameters p that minimise the loss Σ rᵢ(p)².
+type Problem struct {
+	// Residuals is the length of r.
+	Residuals int
+
+	// Func sets r to the residuals at p and, unless jac is nil,
+	// jac[i*len(p)+k] to ∂rᵢ/∂pₖ. An error, or a value that is not finite,
+	// marks p as out of bounds: a fit then tries a shorter step.
+	Func func(ctx context.Context, r, jac, p []float64) error
+}
+
+// check reports what is wrong with fitting the problem from p.
+func (pr Problem) check(p []float64) error {
+	switch {
+	case pr.Func == nil:
+		return errors.New("fit: the problem has no Func")
+	case pr.Residuals < 1:
+		return errors.New("fit: the problem has no residuals")
+	}
+	return checkStart(p)
+}
+
+func checkStart(p []float64) error {
+	if len(p) == 0 {
+		return errors.New("fit: there are no parameters to fit")
+	}
+	if k := slices.IndexFunc(p, notFinite); k >= 0 {
+		return fmt.Errorf("fit: parameter %d starts at %v", k, p[k])
+	}
+	return nil
+}
+
+// evaluate calls Func and turns a value that is not finite into an error.
+func (pr Problem) evaluate(ctx context.Context, r, jac, p []float64) error {
+	if err := pr.Func(ctx, r, jac, p); err != nil {
+		return err
+	}
+	if i := slices.IndexFunc(r, notFinite); i >= 0 {
+		return fmt.Errorf("residual %d is %v", i, r[i])
+	}
+	if i := slices.IndexFunc(jac, notFinite); i >= 0 {
+		return fmt.Errorf("the derivative of residual %d by parameter %d is %v", i/len(p), i%len(p), jac[i])
+	}
+	return nil
+}
+
+func notFinite(x float64) bool { return math.IsNaN(x) || math.IsInf(x, 0) }

@@ -1,0 +1,121 @@
+package holo
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+)
+
+// MaxValue is the limit on the size of a measured value or its error.
+const MaxValue = 1e100
+
+// Data is a table of measurements, and the observable that predicts them.
+type Data struct {
+	// Name appears in messages.
+	Name string
+
+	// X holds what was varied, such as the frequency, for each row. The rows
+	// may come in any order, and may repeat.
+	X []float64
+
+	// Columns hold what was measured.
+	Columns []Column
+
+	// Uses names the functions and scalars that the predictions depend on.
+	Uses []string
+
+	// Bind prepares the predictions. For a differential equation, see [Solved].
+	Bind Binder
+
+	// Analytic says that the predictions depend on a row only through X, and
+	// smoothly. They are then asked for at a few well-chosen points and
+	// interpolated, with a check on the error, so that the cost of an iteration
+	// does not depend on the number of rows.
+	Analytic bool
+
+	// Loss says that the data are no measurements with noise. Each prediction,
+	// less its value, is a residual whose square is twice its share of the
+	// negative log-likelihood. No noise is estimated and no misfit reported.
+	Loss bool
+}
+
+// A Column holds one measured quantity, row by row.
+type Column struct {
+	// Values holds NaN where there is no measurement.
+	Values []float64
+
+	// Errors, if not nil, holds the standard errors. A zero or a NaN stands for
+	// the column's median error. Without any, the noise is estimated from the
+	// scatter of the values about a smooth curve in X.
+	Errors []float64
+
+	// Steps, if not nil, holds the unit of the last digit to which each value
+	// was rounded.
+	Steps []float64
+}
+
+// A Binder returns the predictor, at the points x, of models that have the same
+// form as m and differ from it only in their parameters. The predictions should
+// have a relative error of about tol or less.
+//
+// It is called again whenever a spline grows, or x or tol changes. Unless the
+// data are Analytic, x is always their X.
+type Binder func(m *Model, x []float64, tol float64) (Predictor, error)
+
+// A Predictor sets dst[i*len(Columns)+c] to the prediction for column c at x[i].
+// Unless jac is nil, it also sets jac[j*len(p)+k] to the derivative of dst[j]
+// by p[k]. The parameters p are [Model.Params] of the data's Uses, known ones
+// included. An error, or a value that is not finite, makes the fit try a
+// shorter step.
+type Predictor func(ctx context.Context, dst, jac, p []float64) error
+
+func (d Data) name() string { return cmp.Or(d.Name, "the data") }
+
+// check reports the first thing that is wrong with the data, given the names
+// that the problem declares.
+func (d Data) check(names []string) error {
+	if d.Bind == nil {
+		return errors.New("there is no Bind to predict them")
+	}
+	for _, name := range d.Uses {
+		if !slices.Contains(names, name) {
+			return fmt.Errorf("%q is neither a function nor a scalar of the problem", name)
+		}
+	}
+	if name, ok := repeated(d.Uses); ok {
+		return fmt.Errorf("%q is used twice", name)
+	}
+	if i := slices.IndexFunc(d.X, func(x float64) bool { return !(math.Abs(x) <= MaxValue) }); i >= 0 {
+		return fmt.Errorf("row %d is at %v", i+1, d.X[i])
+	}
+	for c, column := range d.Columns {
+		if err := column.check(len(d.X)); err != nil {
+			return fmt.Errorf("column %d: %w", c+1, err)
+		}
+	}
+	if !slices.ContainsFunc(d.Columns, func(c Column) bool { return slices.ContainsFunc(c.Values, finite) }) {
+		return errors.New("there are no values to fit")
+	}
+	return nil
+}
+
+func (c Column) check(rows int) error {
+	for _, list := range []struct {
+		name   string
+		values []float64
+		least  float64
+	}{{"value", c.Values, -MaxValue}, {"error", c.Errors, 0}, {"rounding step", c.Steps, 0}} {
+		if len(list.values) != rows && (list.values != nil || list.least < 0) {
+			return fmt.Errorf("%d %ss for %d rows", len(list.values), list.name, rows)
+		}
+		for i, v := range list.values {
+			if v < list.least || v > MaxValue {
+				return fmt.Errorf("the %s in row %d is %v, outside %v to %v", list.name, i+1, v, list.least, MaxValue)
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,212 @@
+package holo
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/holode/holode/internal/vec"
+)
+
+// A dataset is Data made ready for fitting. It turns predictions into residuals
+// of unit variance: a few for each panel, and one for each value elsewhere.
+type dataset struct {
+	Data
+	noise  []noise // by column
+	values int     // that are measured
+	signal float64 // the norm of the values, in standard errors
+
+	panels []*panel
+	direct []int // the rows that are predicted one by one
+
+	predict     Predictor
+	tol         float64
+	out, outJac []float64 // at the panels' nodes, then at the direct rows
+}
+
+func newDataset(d Data) *dataset {
+	s := &dataset{Data: d, noise: make([]noise, len(d.Columns))}
+	all := make([]int, len(d.X))
+	for i := range all {
+		all[i] = i
+	}
+	// Ties go by value, so that the order of the rows changes nothing.
+	sorted := slices.Clone(all)
+	slices.SortFunc(sorted, func(i, j int) int {
+		order := cmp.Compare(d.X[i], d.X[j])
+		for c := 0; order == 0 && c < len(d.Columns); c++ {
+			order = cmp.Compare(d.Columns[c].Values[i], d.Columns[c].Values[j])
+		}
+		return order
+	})
+	measured := make([][]int, len(d.Columns))
+	for c, column := range d.Columns {
+		measured[c] = slices.DeleteFunc(slices.Clone(sorted), func(i int) bool { return math.IsNaN(column.Values[i]) })
+		if d.Loss {
+			s.noise[c] = noise{source: FromLoss, sigma: slices.Repeat([]float64{1}, len(d.X))}
+		} else if len(measured[c]) > 0 {
+			s.noise[c] = columnNoise(d.X, column, measured[c])
+		}
+	}
+	s.shareNoise(measured)
+	for c, rows := range measured {
+		for _, i := range rows {
+			ratio := d.Columns[c].Values[i] / s.noise[c].sigma[i]
+			s.values, s.signal = s.values+1, s.signal+ratio*ratio
+		}
+	}
+	s.signal = math.Sqrt(s.signal)
+	if d.Analytic {
+		s.cover(sorted, 0)
+	} else {
+		s.direct = all
+	}
+	return s
+}
+
+// shareNoise settles the columns that are too sparse to show their noise. They
+// take that of the noisiest column, as far as their own ceiling allows: with
+// nothing to go by, no value should count for much more than another.
+func (s *dataset) shareNoise(measured [][]int) {
+	if !slices.ContainsFunc(s.noise, func(n noise) bool { return n.source == FromResiduals }) {
+		return
+	}
+	var level float64
+	for c, rows := range measured {
+		sigma := make([]float64, 0, len(rows))
+		for _, i := range rows {
+			sigma = append(sigma, s.noise[c].sigma[i])
+		}
+		if len(rows) > 0 {
+			level = max(level, median(sigma))
+		}
+	}
+	for c, n := range s.noise {
+		if n.source == FromResiduals {
+			for _, i := range measured[c] {
+				n.sigma[i] = max(n.sigma[i], min(level, n.ceiling))
+			}
+		}
+	}
+}
+
+// cover takes on rows, which are sorted, as a panel if that saves work.
+func (s *dataset) cover(rows []int, depth int) {
+	if len(rows) > panelNodes {
+		s.panels = append(s.panels, newPanel(s, rows, depth))
+	} else {
+		s.direct = append(s.direct, rows...)
+	}
+}
+
+// refine splits the panels that did not resolve the last predictions, and
+// reports whether there were any.
+func (s *dataset) refine() (changed bool) {
+	old, size := s.panels, panelNodes*len(s.Columns)
+	s.panels = nil
+	for k, p := range old {
+		if p.resolves(s.out[k*size:][:size], s.tol) {
+			s.panels = append(s.panels, p)
+			continue
+		}
+		changed = true
+		for _, rows := range p.halves(s.X) {
+			s.cover(rows, p.depth+1)
+		}
+	}
+	return changed
+}
+
+// bind prepares the predictions of models like m.
+func (s *dataset) bind(m *Model, tol float64) (err error) {
+	var x []float64
+	for _, p := range s.panels {
+		x = p.appendNodes(x)
+	}
+	for _, i := range s.direct {
+		x = append(x, s.X[i])
+	}
+	s.tol, s.out = tol, resize(s.out, len(x)*len(s.Columns))
+	s.predict, err = s.Bind(m, x, tol)
+	return err
+}
+
+// size returns the number of residuals, and the χ² that they leave out.
+func (s *dataset) size() (residuals int, rest float64) {
+	for c, column := range s.Columns {
+		for _, p := range s.panels {
+			residuals, rest = residuals+len(p.columns[c].target), rest+p.columns[c].rest
+		}
+		for _, i := range s.direct {
+			if !math.IsNaN(column.Values[i]) {
+				residuals++
+			}
+		}
+	}
+	return residuals, rest
+}
+
+// residuals sets r for the parameters p and, unless it is nil, jac.
+func (s *dataset) residuals(ctx context.Context, r, jac, p []float64) error {
+	var outJac []float64
+	if jac != nil {
+		s.outJac = resize(s.outJac, len(s.out)*len(p))
+		outJac = s.outJac
+	}
+	if err := s.predict(ctx, s.out, outJac, p); err != nil {
+		return err
+	}
+	columns, n := len(s.Columns), len(p)
+	row, at := 0, 0 // the next residual, and the next point's first prediction
+	var v [panelNodes]float64
+	for _, panel := range s.panels {
+		for c, reduced := range panel.columns {
+			for j := range v {
+				v[j] = s.out[at+j*columns+c] - reduced.offset
+			}
+			for k, target := range reduced.target {
+				weights := reduced.weights[k*panelNodes:][:panelNodes]
+				if r[row] = floats.Dot(weights, v[:]) - target; jac != nil {
+					vec.Combine(jac[row*n:][:n], nil, 1, weights, outJac[(at+c)*n:], columns*n)
+				}
+				row++
+			}
+		}
+		at += panelNodes * columns
+	}
+	for _, i := range s.direct {
+		for c, column := range s.Columns {
+			if y := column.Values[i]; !math.IsNaN(y) {
+				sigma := s.noise[c].sigma[i]
+				if r[row] = (s.out[at] - y) / sigma; jac != nil {
+					floats.ScaleTo(jac[row*n:][:n], 1/sigma, outJac[at*n:][:n])
+				}
+				row++
+			}
+			at++
+		}
+	}
+	return nil
+}
+
+// fitted returns the last predictions, by column and row.
+func (s *dataset) fitted() [][]float64 {
+	columns := len(s.Columns)
+	all := make([][]float64, columns)
+	for c := range all {
+		all[c] = make([]float64, len(s.X))
+		for k, p := range s.panels {
+			p.interpolate(all[c], s.X, s.out[k*panelNodes*columns+c:], columns)
+		}
+		for k, i := range s.direct {
+			all[c][i] = s.out[(len(s.panels)*panelNodes+k)*columns+c]
+		}
+	}
+	return all
+}
+
+// resize returns a slice of length n, in the memory of x if that is enough.
+func resize(x []float64, n int) []float64 { return slices.Grow(x[:0], n)[:n] }

@@ -1,0 +1,171 @@
+package holo
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/holode/holode/metricfn"
+)
+
+// Coverage95 is the half-width of a 95% band, in standard errors.
+const Coverage95 = 1.959963984540054
+
+// A Model is a set of named functions and scalars. One that comes from [Fit], or
+// from a file that was saved from one, also knows how uncertain they are.
+// A model is safe for concurrent use as long as nobody writes to its maps.
+type Model struct {
+	Functions map[string]metricfn.Func
+	Scalars   map[string]float64
+
+	modes []mode
+}
+
+// A mode is one independent way in which a model may be off. The standard
+// deviation along it is Size times the Direction of each name's parameters.
+type mode struct {
+	Size      float64              `json:"size"`
+	Direction map[string][]float64 `json:"direction"`
+}
+
+// An Estimate is a value with its standard error.
+type Estimate struct {
+	Value float64 `json:"value"`
+	Error float64 `json:"error"`
+}
+
+// Band returns the interval that holds the truth 95 times in 100.
+func (e Estimate) Band() (low, high float64) {
+	return e.Value - Coverage95*e.Error, e.Value + Coverage95*e.Error
+}
+
+// String shows the error to two digits, and the value down to the same place.
+func (e Estimate) String() string {
+	if !(e.Error > 0) || !finite(e.Error+e.Value) {
+		return fmt.Sprintf("%.12g", e.Value)
+	}
+	digits := math.Floor(math.Log10(math.Abs(e.Value))) - math.Floor(math.Log10(e.Error)) + 2
+	return fmt.Sprintf("%#.*g ± %.2g", int(min(max(digits, 2), 15)), e.Value, e.Error)
+}
+
+// Params returns the parameters of the named functions and scalars, one after
+// another. A scalar is one parameter.
+func (m *Model) Params(names ...string) []float64 {
+	var p []float64
+	for _, name := range names {
+		if f, ok := m.Functions[name]; ok {
+			p = append(p, f.Params()...)
+		} else if v, ok := m.Scalars[name]; ok {
+			p = append(p, v)
+		}
+	}
+	return p
+}
+
+// Estimate returns the quantities that f computes from the model, with their
+// errors. These cover what the data leave open as well as their noise.
+//
+// It calls f on the model and on a few dozen that differ from it by 1e-6, so f
+// should be smooth, and accurate to 1e-8 or better.
+func (m *Model) Estimate(f func(*Model) ([]float64, error)) ([]Estimate, error) {
+	const step = 1e-6
+	values, err := f(m)
+	if err != nil {
+		return nil, err
+	}
+	estimates := make([]Estimate, len(values))
+	for i, v := range values {
+		estimates[i].Value = v
+	}
+	for _, mode := range m.modes {
+		moved, err := f(m.moved(mode, step))
+		if err != nil { // perhaps the model is at the edge of the domain
+			if moved, err = f(m.moved(mode, -step)); err != nil {
+				return nil, err
+			}
+		}
+		if len(moved) != len(estimates) {
+			return nil, fmt.Errorf("holo: the number of quantities changes from %d to %d within their errors", len(estimates), len(moved))
+		}
+		for i := range estimates {
+			e := &estimates[i]
+			e.Error = math.Hypot(e.Error, (moved[i]-e.Value)*mode.Size/step)
+		}
+	}
+	return estimates, nil
+}
+
+// moved returns the model that lies a step along the mode's direction.
+func (m *Model) moved(mode mode, step float64) *Model {
+	next := &Model{Functions: maps.Clone(m.Functions), Scalars: maps.Clone(m.Scalars)}
+	for name, direction := range mode.Direction {
+		p := m.Params(name)
+		if len(p) != len(direction) { // the caller has replaced it
+			continue
+		}
+		if floats.AddScaled(p, step, direction); m.Functions[name] != nil {
+			next.Functions[name] = m.Functions[name].With(p)
+		} else {
+			next.Scalars[name] = p[0]
+		}
+	}
+	return next
+}
+
+// At returns the named function at each z, or nil if there is no such function.
+func (m *Model) At(name string, z ...float64) []Estimate {
+	if m.Functions[name] == nil {
+		return nil
+	}
+	estimates, _ := m.Estimate(func(m *Model) ([]float64, error) {
+		values := slices.Clone(z)
+		for i, f := 0, m.Functions[name]; i < len(z); i++ {
+			values[i] = f.At(z[i])
+		}
+		return values, nil
+	})
+	return estimates
+}
+
+// Scalar returns the named scalar. Its value is NaN if there is none.
+func (m *Model) Scalar(name string) Estimate {
+	v, ok := m.Scalars[name]
+	if !ok {
+		return Estimate{Value: math.NaN()}
+	}
+	e := Estimate{Value: v}
+	for _, mode := range m.modes {
+		e.Error = math.Hypot(e.Error, mode.Size*floats.Sum(mode.Direction[name]))
+	}
+	return e
+}
+
+// Predict returns the count predictions of a predictor that is bound to the
+// model, with their errors. It is like [Model.Estimate], and costs one Jacobian.
+func (m *Model) Predict(ctx context.Context, predict Predictor, count int, uses ...string) ([]Estimate, error) {
+	p := m.Params(uses...)
+	values, jac := make([]float64, count), make([]float64, count*len(p))
+	if err := predict(ctx, values, jac, p); err != nil {
+		return nil, err
+	}
+	estimates := make([]Estimate, count)
+	for _, mode := range m.modes {
+		var direction []float64
+		for _, name := range uses {
+			part := make([]float64, len(m.Params(name)))
+			copy(part, mode.Direction[name])
+			direction = append(direction, part...)
+		}
+		for i := range estimates {
+			estimates[i].Error = math.Hypot(estimates[i].Error, mode.Size*floats.Dot(jac[i*len(p):][:len(p)], direction))
+		}
+	}
+	for i, v := range values {
+		estimates[i].Value = v
+	}
+	return estimates, nil
+}

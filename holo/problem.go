@@ -1,0 +1,121 @@
+package holo
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/holode/holode/metricfn"
+)
+
+// A Problem is a model to learn and the data to learn it from. The data sets
+// share its functions and scalars by name.
+type Problem struct {
+	Functions []Function
+	Scalars   []Scalar
+	Data      []Data
+}
+
+// A Function is a named function of z on [0, 1]. Unless it is known, it is
+// learned as a spline whose size the data decide.
+//
+// That serves a layered network too: its weights are the spline's values at the
+// nodes, so it gains freedom one smooth term at a time.
+type Function struct {
+	Name string
+
+	// Known, if not nil, is the function, and the other fields are unused.
+	Known metricfn.Func
+
+	// Blackening makes the function the [metricfn.Blackening] of the spline,
+	// and keeps it positive with a regular horizon.
+	Blackening bool
+
+	// Guess is the constant that the spline starts from, and Scale is about how
+	// far from it the spline may be. The default Scale is 1.
+	Guess, Scale float64
+
+	// MaxSize, if positive, limits the number of the spline's coefficients.
+	// N layers have all their freedom at N.
+	MaxSize int
+}
+
+// A Scalar is a named number.
+type Scalar struct {
+	Name string
+
+	// Value is the number if it is Known, and otherwise a guess.
+	Value float64
+	Known bool
+
+	// Scale is about how far the guess may be off. The default is ten times
+	// the guess, and at least 10.
+	Scale float64
+}
+
+func (s Scalar) scale() float64 { return cmp.Or(s.Scale, 10*max(1, math.Abs(s.Value))) }
+
+// Settings tune [Fit]. Nil or zero means the default.
+type Settings struct {
+	// Start is an earlier model. The unknowns that it has a value for start
+	// from there instead of from their guesses, which remain the centre of the
+	// prior. A function may be of any kind, layer weights included.
+	Start *Model
+
+	// NoKnots keeps every spline a single polynomial.
+	NoKnots bool
+}
+
+// check reports the first thing that is wrong with the problem.
+func (p Problem) check() error {
+	var names, unknown, used []string
+	for _, f := range p.Functions {
+		if !finite(f.Guess) || !finite(f.Scale) || f.Scale < 0 || f.MaxSize < 0 {
+			return fmt.Errorf("holo: function %q needs a finite Guess, and a Scale and MaxSize that are not negative", f.Name)
+		}
+		if names = append(names, f.Name); f.Known == nil {
+			unknown = append(unknown, f.Name)
+		}
+	}
+	for _, s := range p.Scalars {
+		if !finite(s.Value) || !finite(s.scale()) || s.Scale < 0 {
+			return fmt.Errorf("holo: scalar %q needs a finite Value, and a Scale that is not negative", s.Name)
+		}
+		if names = append(names, s.Name); !s.Known {
+			unknown = append(unknown, s.Name)
+		}
+	}
+	if name, ok := repeated(names); ok {
+		return fmt.Errorf("holo: two functions or scalars are named %q", name)
+	}
+	for _, d := range p.Data {
+		if err := d.check(names); err != nil {
+			return fmt.Errorf("holo: %s: %w", d.name(), err)
+		}
+		used = append(used, d.Uses...)
+	}
+	if len(unknown) == 0 {
+		return errors.New("holo: the problem has nothing to learn")
+	}
+	for _, name := range unknown {
+		if !slices.Contains(used, name) {
+			return fmt.Errorf("holo: %q is unknown, and no data set uses it", name)
+		}
+	}
+	return nil
+}
+
+func repeated(names []string) (string, bool) {
+	for i, name := range names {
+		if slices.Contains(names[:i], name) {
+			return name, true
+		}
+	}
+	return "", false
+}
+
+func finite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }
+
+func notFinite(x float64) bool { return !finite(x) }

@@ -1,0 +1,173 @@
+package holo
+
+import (
+	"fmt"
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/holode/holode/adjoint/fit"
+	"github.com/holode/holode/metricfn"
+)
+
+// A Result is a learned model, and how well it does.
+type Result struct {
+	// Model holds every function and scalar of the problem, with its errors.
+	*Model
+
+	// Splines holds the spline inside each learned function.
+	Splines map[string]*metricfn.Spline
+
+	// Data holds a report on each data set.
+	Data []Report
+
+	// ChiSquare is χ² per degree of freedom over all the data.
+	ChiSquare float64
+
+	// Determined is the number of directions in the model that the data, rather
+	// than the prior, decide.
+	Determined float64
+
+	// Undetermined names the scalars that the data do not determine separately:
+	// their 95% band is wider than they are large.
+	Undetermined []string
+
+	// Stop says why the fit ended, and Steps after how many steps. If it has
+	// not converged, the errors include the way that was left to go.
+	Stop  fit.Stop
+	Steps int
+}
+
+// A Report says how the model meets one data set.
+type Report struct {
+	// Fitted and Errors hold the prediction and the standard error of each
+	// value, by column and row.
+	Fitted, Errors [][]float64
+
+	// Noise says where the errors came from.
+	Noise NoiseSource
+
+	// Residual is the root mean square of prediction less value, and Relative
+	// is that over the root mean square of the values.
+	Residual, Relative float64
+
+	// ChiSquare is χ² per degree of freedom.
+	ChiSquare float64
+
+	// Excess is about how many times its noise the part of the residuals is
+	// that a model could follow, and at least 1. The bands allow for it.
+	Excess float64
+}
+
+// A MisfitError reports data that the best model does not explain.
+type MisfitError struct {
+	Data  string // the data set's name
+	Index int    // and its place in the problem
+
+	// Residual is the root mean square residual, and Noise that of the errors.
+	Residual, Noise float64
+
+	// Cause is the likely cause, if one is known.
+	Cause string
+}
+
+func (e *MisfitError) Error() string {
+	text := fmt.Sprintf("the fit does not explain %s: the residuals (rms %.2g) are more than noise (%.2g)", e.Data, e.Residual, e.Noise)
+	if e.Cause != "" {
+		text += "; " + e.Cause
+	}
+	return text
+}
+
+func (o *outcome) result() (*Result, error) {
+	model, err := o.model(o.theta())
+	if err != nil {
+		return nil, fmt.Errorf("holo: %w", err)
+	}
+	result := &Result{Model: model, Splines: map[string]*metricfn.Spline{}, Determined: floats.Sum(o.determined()), Stop: o.stop, Steps: o.steps}
+	model.modes = o.modes()
+	for _, u := range o.unknowns {
+		if !u.scalar {
+			result.Splines[u.Name] = u.space.spline.With(model.Params(u.Name)).(*metricfn.Spline)
+		} else if 2*Coverage95*model.Scalar(u.Name).Error > u.unit() {
+			result.Undetermined = append(result.Undetermined, u.Name)
+		}
+	}
+	var values float64
+	for _, s := range o.sets {
+		values += float64(s.values)
+	}
+	for k, s := range o.sets {
+		share := float64(s.values) / values
+		report, misfit := s.report(share * result.Determined)
+		result.Data, result.ChiSquare = append(result.Data, report), result.ChiSquare+share*report.ChiSquare
+		if misfit != nil && err == nil {
+			misfit.Index, err = k, misfit
+		}
+	}
+	return result, err
+}
+
+// numerical is the relative residual under which data without errors are never
+// a misfit. Whatever computed them left a smooth error, which shows no scatter.
+const numerical = 1e-6
+
+// report judges the residuals, to which the model has fitted so many directions.
+func (s *set) report(directions float64) (Report, *MisfitError) {
+	r := Report{Fitted: s.fitted(), Excess: math.Exp(s.heat.value)}
+	var residuals, values, variances, ceilings, noiseDOF float64
+	for c, column := range s.Columns {
+		n := s.noise[c]
+		r.Errors = append(r.Errors, make([]float64, len(s.X)))
+		for i, y := range column.Values {
+			if math.IsNaN(y) {
+				r.Errors[c][i] = y
+				continue
+			}
+			off, sigma := r.Fitted[c][i]-y, n.sigma[i]
+			r.Errors[c][i] = sigma
+			residuals, values, variances = residuals+off*off, values+y*y, variances+sigma*sigma
+			ceilings += max(n.ceiling, sigma) * max(n.ceiling, sigma)
+		}
+		if noiseDOF += n.dof; n.sigma != nil && r.Noise != FromResiduals && (r.Noise == "" || n.source != FromRounding) {
+			r.Noise = n.source
+		}
+	}
+	count := float64(s.values)
+	r.Residual = math.Sqrt(residuals / count)
+	if values > 0 {
+		r.Relative = math.Sqrt(residuals / values)
+	}
+	_, rest := s.size()
+	own, dof, ownDOF := float64(s.count)*s.level*s.level, max(count-directions, 1), max(float64(s.count)-directions, 1)
+	r.ChiSquare = (own + rest) / dof
+
+	// A smooth misfit shows best in the residuals that a model can change.
+	wrong := significant(own/ownDOF, ownDOF, noiseDOF) || significant(r.ChiSquare, dof, noiseDOF)
+	switch {
+	case s.Loss || !wrong && r.Noise != FromResiduals:
+		return r, nil
+	case r.Noise != FromErrors && r.Relative < numerical,
+		r.Noise == FromResiduals && !significant(residuals/ceilings*count/dof, dof, max(noiseDOF, 6)):
+		raise := math.Sqrt(max(r.ChiSquare, 1))
+		for _, errs := range r.Errors {
+			floats.Scale(raise, errs)
+		}
+		if r.ChiSquare /= raise * raise; raise > 2 {
+			r.Noise = FromResiduals
+		}
+		return r, nil
+	}
+	return r, &MisfitError{Data: s.name(), Residual: r.Residual, Noise: math.Sqrt(ceilings / count)}
+}
+
+// significant reports whether a ratio of two variances, with the given degrees
+// of freedom, is too large for chance or for a rough idea of the noise.
+func significant(ratio, dof, noiseDOF float64) bool {
+	const chance, roughness = 1e-6, 4
+	if ratio < roughness {
+		return false
+	}
+	return distuv.F{D1: min(dof, 1e3), D2: min(noiseDOF, 1e4)}.Survival(ratio) < chance
+}
