@@ -186,8 +186,8 @@ func TestAgainstFiniteDifferences(t *testing.T) {
 func TestFixedStepsAreDifferentiatedExactly(t *testing.T) {
 	p, x := uniform(3, 6), uniform(4, 2*130)
 	for _, method := range []ode.Method{ode.Euler, ode.Heun, ode.RK4, ode.Tsit5, ode.DOP853} {
-		for _, mode := range []adjoint.Mode{adjoint.Discrete, adjoint.Forward} {
-			set := ode.Settings{Method: method, Grid: floats.Span(make([]float64, 15), 0, 2), Times: []float64{0.5, 2}}
+		for mode, nodes := range map[adjoint.Mode]int{adjoint.Auto: 4, adjoint.Discrete: 15, adjoint.Forward: 15} {
+			set := ode.Settings{Method: method, Grid: floats.Span(make([]float64, nodes), 0, 2), Times: []float64{0.5, 2}}
 			s := newSolver(t, tangled, 0, 2, &adjoint.Settings{ODE: set, Mode: mode})
 			want := differences(t, s, p, x)
 			got, err := jacobian(t, s, p, x, 2)

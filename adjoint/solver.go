@@ -1,6 +1,7 @@
 package adjoint
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -142,6 +143,8 @@ func (s *Solver) engine(r request) (e engine, err error) {
 		e, err = newForward(s, r)
 	case mode == Continuous || s.settings.tableau() == nil:
 		e, err = newReverse(s, r, 1, newContinuous)
+	case mode == Auto && !r.jacobian && s.settings.fixed():
+		e, err = newReverse(cmp.Or(s.unrolled(), s), r, lanes, newDiscrete)
 	default:
 		e, err = newReverse(s, r, lanes, newDiscrete)
 	}

@@ -20,32 +20,42 @@ type Job interface {
 // Base returns w, for the types that embed it.
 func (w *Worker) Base() *Worker { return w }
 
-// handOff is about what it costs to wake another core or to be woken by one.
-const handOff = 30 * time.Microsecond
+// handOff is about what it costs to wake another core. Rather than pay it twice,
+// a core that runs out of work looks for more for that long before it sleeps.
+const handOff = 50 * time.Microsecond
 
 // A Pool runs blocks on all cores, and keeps a job for each between calls. A
 // block's members and arithmetic do not depend on the number of cores.
 type Pool[J Job] struct {
 	size     int
 	newJob   func() (J, error)
-	jobs     []*J
+	own      *seat[J]
+	helpers  []*seat[J]
+	current  atomic.Pointer[call[J]]
 	perBlock time.Duration // measured in the last call
+}
+
+// A seat is the place of one goroutine in a pool.
+type seat[J Job] struct {
+	job   J
+	ready bool        // the job has been made
+	taken atomic.Bool // by a helper
 }
 
 // NewPool returns a pool for blocks of the given size. It makes the first job at
 // once, and expects newJob to succeed always if it does then.
 func NewPool[J Job](size int, newJob func() (J, error)) (*Pool[J], error) {
 	j, err := newJob()
-	return &Pool[J]{size: size, newJob: newJob, jobs: []*J{&j}, perBlock: time.Second}, err
+	return &Pool[J]{size: size, newJob: newJob, own: &seat[J]{job: j, ready: true}, perBlock: handOff}, err
 }
 
 // Blocks returns the number of blocks that the members fill.
 func (p *Pool[J]) Blocks(members int) int { return (members + p.size - 1) / p.size }
 
-// A call is the state of one Run. A goroutine that starts after the last block
-// has been claimed touches nothing else, so Run need not wait for it.
+// A call is the state of one Run. A helper that comes after the last block has
+// been claimed touches nothing else, so Run need not wait for it.
 type call[J Job] struct {
-	pool      *Pool[J]
+	ctx       context.Context
 	p, x      []float64
 	members   int
 	blocks    int64
@@ -67,12 +77,12 @@ func (p *Pool[J]) Run(ctx context.Context, params, x []float64, members int, do 
 	if err := ctx.Err(); err != nil || blocks == 0 {
 		return nil, nil, err
 	}
-	c := &call[J]{pool: p, p: params, x: x, members: members, blocks: int64(blocks), do: do}
+	c := &call[J]{ctx: ctx, p: params, x: x, members: members, blocks: int64(blocks), do: do}
 	c.done.Add(1)
 	if blocks == 1 {
-		c.work(ctx, 0)
+		p.work(c, p.own)
 	} else {
-		p.spread(ctx, c)
+		p.spread(c)
 	}
 	if !c.cancelled.Load() && c.failures == nil {
 		return nil, nil, nil
@@ -84,48 +94,66 @@ func (p *Pool[J]) Run(ctx context.Context, params, x []float64, members int, do 
 	return failed, errs, ctx.Err()
 }
 
-func (p *Pool[J]) spread(ctx context.Context, c *call[J]) {
-	cores := min(runtime.GOMAXPROCS(0), int(c.blocks), 1+int(time.Duration(c.blocks)*p.perBlock/handOff))
-	for len(p.jobs) < cores {
-		p.jobs = append(p.jobs, nil)
+func (p *Pool[J]) spread(c *call[J]) {
+	p.current.Store(c)
+	defer p.current.Store(nil)
+	worthwhile := 2 * time.Duration(c.blocks) * p.perBlock / handOff
+	started := false
+	for i := range min(runtime.GOMAXPROCS(0)-1, int(c.blocks)-1, int(worthwhile)) {
+		if i == len(p.helpers) {
+			p.helpers = append(p.helpers, &seat[J]{})
+		}
+		if !p.helpers[i].taken.Swap(true) {
+			go p.help(p.helpers[i])
+			started = true
+		}
 	}
-	for core := 1; core < cores; core++ {
-		go c.work(ctx, core)
-	}
-	if cores > 1 {
-		// The scheduler holds the newest goroutine back for this core.
-		go func() {}()
+	if started {
+		go func() {}() // the scheduler holds the newest goroutine back for this core
 	}
 	start := time.Now()
-	if n := c.work(ctx, 0); n > 0 {
+	if n := p.work(c, p.own); n > 0 {
 		p.perBlock = time.Since(start) / time.Duration(n)
 	}
-	// The other cores are within a block of the end, so look before sleeping.
-	for start = time.Now(); c.finished.Load() < c.blocks && time.Since(start) < 2*handOff; {
+	for start = time.Now(); c.finished.Load() < c.blocks && time.Since(start) < handOff; {
 	}
 	c.done.Wait()
 }
 
-// work does blocks until none is left, and returns how many it did.
-func (c *call[J]) work(ctx context.Context, core int) (n int64) {
-	var job J
-	for i := c.claimed.Add(1) - 1; i < c.blocks; i = c.claimed.Add(1) - 1 {
-		if n++; n == 1 {
-			job = c.pool.job(core)
-			job.Bind(c.p)
+// help works on one call after another, until none comes for a while.
+func (p *Pool[J]) help(s *seat[J]) {
+	var last *call[J]
+	for idle := time.Now(); ; {
+		if c := p.current.Load(); c != nil && c != last {
+			p.work(c, s)
+			last, idle = c, time.Now()
+		} else if time.Since(idle) > handOff {
+			s.taken.Store(false)
+			// A call that began just now has seen the seat taken, and counts on it.
+			if c := p.current.Load(); c == nil || c == last || s.taken.Swap(true) {
+				return
+			}
 		}
-		first := int(i) * c.pool.size
-		job.Load(c.x, first, min(c.pool.size, c.members-first))
-		if ctx.Err() != nil || c.do(job, int(i)) != nil {
+	}
+}
+
+// work does blocks until none is left, and returns how many it did.
+func (p *Pool[J]) work(c *call[J], s *seat[J]) (n int64) {
+	for i := c.claimed.Add(1) - 1; i < c.blocks; i = c.claimed.Add(1) - 1 {
+		if !s.ready {
+			s.job, _ = p.newJob()
+			s.ready = true
+		}
+		if n++; n == 1 {
+			s.job.Bind(c.p)
+		}
+		first := int(i) * p.size
+		s.job.Load(c.x, first, min(p.size, c.members-first))
+		if c.ctx.Err() != nil || c.do(s.job, int(i)) != nil {
 			c.cancelled.Store(true)
 		}
-		for lane, err := range job.Base().Failures() {
-			c.mu.Lock()
-			if c.failures == nil {
-				c.failures = map[int]error{}
-			}
-			c.failures[first+lane] = err
-			c.mu.Unlock()
+		for lane, err := range s.job.Base().Failures() {
+			c.fail(first+lane, err)
 		}
 	}
 	if n > 0 && c.finished.Add(n) == c.blocks {
@@ -134,10 +162,11 @@ func (c *call[J]) work(ctx context.Context, core int) (n int64) {
 	return n
 }
 
-func (p *Pool[J]) job(core int) J {
-	if p.jobs[core] == nil {
-		j, _ := p.newJob()
-		p.jobs[core] = &j
+func (c *call[J]) fail(member int, err error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.failures == nil {
+		c.failures = map[int]error{}
 	}
-	return *p.jobs[core]
+	c.failures[member] = err
 }

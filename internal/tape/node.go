@@ -203,3 +203,33 @@ func ordered(roots []*Node) []*Node {
 	}
 	return order
 }
+
+// Size returns the number of nodes under the roots.
+func Size(roots []*Node) int { return len(ordered(roots)) }
+
+// Substitute returns the roots at the time t and the state y.
+func Substitute(roots []*Node, t float64, y []*Node) []*Node {
+	replaced := map[*Node]*Node{}
+	for _, old := range ordered(roots) {
+		n := *old
+		n.a, n.b = replaced[n.a], replaced[n.b]
+		switch segment, i, ok := n.Variable(); {
+		case n == *Time:
+			replaced[old] = Const(t)
+		case ok && segment == State:
+			replaced[old] = y[i]
+		case n.op == opCurve || n.a == nil:
+			replaced[old] = &n
+		default:
+			if n.rate = n.a.rate; n.b != nil {
+				n.rate = max(n.rate, n.b.rate)
+			}
+			replaced[old] = &n
+		}
+	}
+	out := make([]*Node, len(roots))
+	for i, n := range roots {
+		out[i] = replaced[n]
+	}
+	return out
+}

@@ -48,6 +48,8 @@ func (s *simplifier) rebuild(n Node) *Node {
 		return s.intern(*Add(n.a, n.b))
 	case n.op == opMul:
 		return s.product(n.a, n.b)
+	case n.op == opDiv && n.a.op == opConst && n.b.op == opConst:
+		return s.intern(*Div(n.a, n.b))
 	case n.op == opDiv && n.b.rate < n.a.rate:
 		return s.product(s.visit(Div(one, n.b)), n.a)
 	case s.expand && expansions[n.op] != nil:
