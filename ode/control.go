@@ -18,6 +18,7 @@ const (
 	logSafety    = -0.4  // aim at 0.76 of the ideal step
 	logMaxGrowth = 3.32  // at most ten times longer
 	logMaxShrink = -3.32 // or shorter
+	maxStretch   = 1.15  // to reach a stop; within the safety margin, or a rejected step would recur
 )
 
 func (c *controller) setOrder(k int) { c.exponent = 0.5 / float64(k) }

@@ -43,7 +43,14 @@ func (s *Stepper) guessStep(limit float64) float64 {
 	if !isFinite(change) {
 		return probe
 	}
-	return unit * exp2(-2*s.control.exponent*log2(max(100*change, 1)))
+	step := func(unit, change float64) float64 {
+		return unit * exp2(-2*s.control.exponent*log2(max(100*change, 1)))
+	}
+	// Near a singular point the slope turns much sooner than the state moves.
+	if turn := speed / bend; turn < unit && speed*turn > 1 {
+		return min(step(unit, change), step(turn, speed*turn))
+	}
+	return step(unit, change)
 }
 
 // extrapolate returns the end of an Euler step of length h, in s.work.

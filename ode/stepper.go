@@ -255,7 +255,7 @@ func minStep(t float64) float64 { return 0x1p-50*math.Abs(t) + 1e-290 }
 func (s *Stepper) nextEnd(limit float64) (end float64, shortened bool) {
 	h := max(min(s.control.h, s.maxStep), minStep(s.t))
 	left := math.Abs(limit - s.t)
-	if left <= 1.02*h && left <= s.maxStep {
+	if left <= maxStretch*h && left <= s.maxStep {
 		return limit, left < h
 	}
 	if shortened = left < 2*h; shortened {
