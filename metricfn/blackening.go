@@ -64,6 +64,9 @@ func (b Blackening) Breakpoints() []float64 {
 	return inside
 }
 
+// leastSlope is the -f′(1) below which a horizon is extremal to within rounding.
+const leastSlope = 1e-10
+
 // Check reports why f is not the metric of a black hole: it has to be finite
 // and positive on [0, 1), and to fall to a simple zero at the horizon.
 // It looks at a few hundred points, and into every piece of a spline.
@@ -71,8 +74,8 @@ func (b Blackening) Check() error {
 	if b.G == nil {
 		return errors.New("metricfn: the metric is empty")
 	}
-	if slope := 0 - b.reduced(1); slope >= 0 {
-		return fmt.Errorf("metricfn: the metric has no regular horizon: f′(1) = %.6g has to be negative, for a positive temperature", slope)
+	if slope := -b.reduced(1); slope > -leastSlope {
+		return fmt.Errorf("metricfn: the metric has no regular horizon: f′(1) = %.6g has to be below %g, for a positive temperature", slope, -leastSlope)
 	}
 	knots := slices.Concat([]float64{0}, b.Breakpoints(), []float64{1})
 	for i := 1; i < len(knots); i++ {

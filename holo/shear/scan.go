@@ -1,19 +1,17 @@
 package shear
 
-import "context"
-
 // The scan's first steps in C1 and C2, which it halves after each round. Its
 // last round has steps below the paper's 1e-5 and 0.01.
 const (
 	scanStepC1 = 4e-4
 	scanStepC2 = 0.5
 	scanRounds = 7
+	scanPoints = 1 + 8*scanRounds // at most
 )
 
 // scan tries the eight neighbours of the best regulariser so far, ever closer.
-func (t *trainer) scan(ctx context.Context) {
-	t.progress.Total = (1 + 8*scanRounds) * t.Starts
-	centre := regulariser{t.C1, t.C2}
+// try returns that best one, or false if there is none.
+func scan(centre regulariser, try func([]regulariser) (regulariser, bool)) {
 	grid := []regulariser{centre}
 	for round := range scanRounds {
 		shrink := 1 / float64(int(1)<<round)
@@ -25,10 +23,10 @@ func (t *trainer) scan(ctx context.Context) {
 				}
 			}
 		}
-		t.try(ctx, grid)
-		if t.best.Weights == nil {
+		best, ok := try(grid)
+		if !ok {
 			return
 		}
-		centre, grid = regulariser{t.best.C1, t.best.C2}, nil
+		centre, grid = best, nil
 	}
 }

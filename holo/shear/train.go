@@ -77,11 +77,16 @@ func Train(ctx context.Context, omega []float64, eta []complex128, r *Recipe) (*
 	if err != nil {
 		return nil, err
 	}
+	reg := regulariser{t.C1, t.C2}
 	if t.Scan {
-		t.scan(ctx)
+		t.progress.Total = scanPoints * t.Starts
+		scan(reg, func(grid []regulariser) (regulariser, bool) {
+			t.try(ctx, grid)
+			return regulariser{t.best.C1, t.best.C2}, t.best.Weights != nil
+		})
 	} else {
 		t.progress.Total = t.Starts
-		t.try(ctx, []regulariser{{t.C1, t.C2}})
+		t.try(ctx, []regulariser{reg})
 	}
 	switch err := ctx.Err(); {
 	case t.best.Weights != nil:
