@@ -13,6 +13,7 @@ type explicit struct {
 	c       []float64 // the fraction of the step at which each slope is taken
 	k       []float64 // the slopes, a row each
 	coef    []float64 // the interpolant, a row per term
+	low     []float64 // the second error estimate, if the method has one
 	weights []float64 // scratch: one weight per slope
 	haveEnd bool      // the last attempt evaluated the slope at its end
 }
@@ -36,7 +37,7 @@ func (m *Tableau) newScheme(s *Stepper) (scheme, error) {
 	s.slope = e.row(0)
 	s.control.setOrder(m.errorExponent())
 	if len(m.ELow) > 0 {
-		s.norm.low = make([]float64, s.lanes)
+		e.low = vec.Make(s.norm.size)
 	}
 	return e, nil
 }
@@ -70,12 +71,10 @@ func (e *explicit) attempt(end float64, estimate bool) float64 {
 	}
 	diff := s.work[:s.norm.size]
 	vec.Combine(diff, nil, h, m.E, e.k, n)
-	s.norm.squares(s.norm.sums, diff, s.y, s.other)
-	if s.norm.low != nil {
-		vec.Combine(diff, nil, h, m.ELow, e.k, n)
-		s.norm.squares(s.norm.low, diff, s.y, s.other)
+	if e.low != nil {
+		vec.Combine(e.low, nil, h, m.ELow, e.k, n)
 	}
-	return s.norm.worst(s.members.failed)
+	return s.norm.measure(diff, e.low, s.y, s.other, s.members.failed)
 }
 
 func (e *explicit) accept() {

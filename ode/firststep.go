@@ -62,7 +62,5 @@ func (s *Stepper) extrapolate(h float64) []float64 {
 // magnitude returns the largest norm of v among the members that have not
 // failed, in units of the tolerance at the larger of the current state and y.
 func (s *Stepper) magnitude(v, y []float64) float64 {
-	s.norm.squares(s.norm.sums, v, s.y, y)
-	clear(s.norm.low)
-	return math.Sqrt(s.norm.worst(s.members.failed))
+	return math.Sqrt(s.norm.measure(v, nil, s.y, y, s.members.failed))
 }

@@ -195,8 +195,7 @@ func (r *radau) newton(h float64, adaptive bool) (converged bool) {
 
 // error2 returns the squared norm of an error in this attempt.
 func (r *radau) error2(e []float64) float64 {
-	r.norm.squares(r.norm.sums, e, r.y, r.other)
-	return r.norm.member(0)
+	return r.norm.measure(e, nil, r.y, r.other, nil)
 }
 
 // estimate returns the squared error of the attempt.

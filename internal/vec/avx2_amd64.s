@@ -5,13 +5,25 @@
 	F(Y0, 0); F(Y1, 32); F(Y2, 64); F(Y3, 96); F(Y4, 128); F(Y5, 160); \
 	F(Y6, 192); F(Y7, 224); F(Y8, 256); F(Y9, 288); F(Y10, 320); F(Y11, 352)
 
+#define WIDTH 32
+
+#define V0 Y0
+#define V1 Y1
+#define V2 Y2
+#define V3 Y3
+#define V4 Y4
+#define V5 Y5
+#define V6 Y6
+#define V7 Y7
 #define S Y12
 #define T Y13
 #define U Y14
-#define V Y15
+
+// FOLD_MAX leaves the largest lanes of V0 in Y0.
+#define FOLD_MAX
 
 #define COMBINE ·combineAVX2
-#define SCALED_SQUARES ·scaledSquaresAVX2
+#define SQUARED_ERRORS ·squaredErrorsAVX2
 #define RUN ·runAVX2
 
 #include "kernels_amd64.h"

@@ -4,13 +4,25 @@
 #define EACH(F) \
 	F(Z0, 0); F(Z1, 64); F(Z2, 128); F(Z3, 192); F(Z4, 256); F(Z5, 320)
 
+#define WIDTH 64
+
+#define V0 Z0
+#define V1 Z1
+#define V2 Z2
+#define V3 Z3
+#define V4 Z4
+#define V5 Z5
+#define V6 Z6
+#define V7 Z7
 #define S Z12
 #define T Z13
 #define U Z14
-#define V Z15
+
+// FOLD_MAX leaves the largest lanes of V0 in Y0.
+#define FOLD_MAX VEXTRACTF64X4 $1, Z0, Y1; VMAXPD Y1, Y0, Y0
 
 #define COMBINE ·combineAVX512
-#define SCALED_SQUARES ·scaledSquaresAVX512
+#define SQUARED_ERRORS ·squaredErrorsAVX512
 #define RUN ·runAVX512
 
 #include "kernels_amd64.h"

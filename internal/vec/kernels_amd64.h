@@ -1,6 +1,7 @@
 // The kernels, written once for both register widths. The file that includes
 // this one defines EACH(F), which applies F(register, byte offset) across a
-// row, the spare registers S, T, U and V, and the entry points' names.
+// row; a register's WIDTH in bytes; the registers V0 to V7, and S, T and U,
+// which a row leaves free; and the entry points' names.
 
 #define ROW 384
 
@@ -152,51 +153,67 @@ oneStore:
 	ADVANCE(1)
 	JMP    rest
 
-#define NO_SIGN(o) DATA noSign<>+o(SB)/8, $0x7fffffffffffffff
-NO_SIGN(0); NO_SIGN(8); NO_SIGN(16); NO_SIGN(24)
-NO_SIGN(32); NO_SIGN(40); NO_SIGN(48); NO_SIGN(56)
-GLOBL noSign<>(SB), RODATA|NOPTR, $64
+#define CONSTANT(bits, R) MOVQ $bits, AX; VMOVQ AX, X12; VBROADCASTSD X12, R
 
-DATA  tiny<>(SB)/8, $0x0010000000000000
-GLOBL tiny<>(SB), RODATA|NOPTR, $8
+// func(dst, e, low, y0, y1, atol, rtol *float64, components int, share float64) float64
+TEXT SQUARED_ERRORS(SB), NOSPLIT, $0-80
+	MOVQ         dst+0(FP), DI
+	MOVQ         e+8(FP), SI
+	MOVQ         low+16(FP), R11
+	MOVQ         y0+24(FP), BX
+	MOVQ         y1+32(FP), DX
+	MOVQ         atol+40(FP), R8
+	MOVQ         rtol+48(FP), R9
+	MOVQ         components+56(FP), R10
+	VXORPD       V0, V0, V0             // the largest
+	CONSTANT(0x7fffffffffffffff, V3)    // all but the sign
+	CONSTANT(0x0010000000000000, V4)    // tiny
+	CONSTANT(0x3ff0000000000000, V5)    // 1
+	CONSTANT(0x7ff0000000000000, V6)    // +Inf
+	VBROADCASTSD share+64(FP), V7
+	XORQ         R12, R12               // the offset within a row
 
-// The relative tolerance is in S and the absolute one in V.
-#define ADD_SQUARE(R, o) \
-	VMOVUPD     (R10), U; \
-	VANDPD      o(BX), U, T; \
-	VANDPD      o(DX), U, U; \
-	VMAXPD      U, T, T; \
-	VFMADD213PD V, S, T; \
-	VMOVUPD     o(SI), U; \
-	VDIVPD      T, U, U; \
-	VFMADD231PD U, U, R
-
-// func(dst, e, y0, y1, atol, rtol *float64, components int)
-TEXT SCALED_SQUARES(SB), NOSPLIT, $0-56
-	MOVQ dst+0(FP), AX
-	MOVQ e+8(FP), SI
-	MOVQ y0+16(FP), BX
-	MOVQ y1+24(FP), DX
-	MOVQ atol+32(FP), R8
-	MOVQ rtol+40(FP), R9
-	MOVQ components+48(FP), CX
-	LEAQ noSign<>(SB), R10
-	EACH(ZERO)
+lanes:
+	VXORPD V1, V1, V1 // E
+	VXORPD V2, V2, V2 // L
+	MOVQ   R12, AX
+	XORQ   CX, CX
 
 component:
-	VBROADCASTSD tiny<>(SB), S
-	VBROADCASTSD (R8), V
-	VADDPD       S, V, V
-	VBROADCASTSD (R9), S
-	EACH(ADD_SQUARE)
-	ADDQ         $ROW, SI
-	ADDQ         $ROW, BX
-	ADDQ         $ROW, DX
-	ADDQ         $8, R8
-	ADDQ         $8, R9
-	DECQ         CX
-	JNE          component
-	EACH(STORE)
+	VANDPD       (BX)(AX*1), V3, T
+	VANDPD       (DX)(AX*1), V3, U
+	VMAXPD       U, T, T
+	VBROADCASTSD (R8)(CX*8), U
+	VADDPD       V4, U, U
+	VBROADCASTSD (R9)(CX*8), S
+	VFMADD213PD  U, S, T
+	VDIVPD       T, V5, T
+	VMULPD       (SI)(AX*1), T, U
+	VFMADD231PD  U, U, V1
+	VMULPD       (R11)(AX*1), T, U
+	VFMADD231PD  U, U, V2
+	ADDQ         $ROW, AX
+	INCQ         CX
+	CMPQ         CX, R10
+	JLT          component
+
+	VADDPD      V4, V1, T
+	VFMADD231PD V7, V2, T
+	VDIVPD      T, V1, T
+	VMULPD      T, V1, V1
+	VMINPD      V6, V1, V1
+	VMOVUPD     V1, (DI)(R12*1)
+	VMAXPD      V1, V0, V0
+	ADDQ        $WIDTH, R12
+	CMPQ        R12, $ROW
+	JLT         lanes
+
+	FOLD_MAX
+	VEXTRACTF128 $1, Y0, X1
+	VMAXPD       X1, X0, X0
+	VUNPCKHPD    X0, X0, X1
+	VMAXSD       X1, X0, X0
+	VMOVSD       X0, ret+72(FP)
 	VZEROUPPER
 	RET
 

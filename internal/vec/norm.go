@@ -2,31 +2,39 @@ package vec
 
 import "math"
 
-// tiny keeps a scale positive, so that no error over no scale counts as zero.
+// tiny keeps a divisor positive, so that no error over no scale counts as zero.
 const tiny = 0x1p-1022
 
-// ScaledSquares sums the squared, scaled errors of each of len(dst) members.
-// With c running over atol and i = c·len(dst) + l,
+// SquaredErrors sets dst to the squared error of each of len(dst) members, and
+// returns the largest. With c running over atol and i = c·len(dst) + l, let
 //
-//	dst[l] = Σ_c (e[i] / (atol[c] + rtol[c]·max(|y0[i]|, |y1[i]|)))².
+//	E = Σ_c (e[i] / (atol[c] + rtol[c]·max(|y0[i]|, |y1[i]|)))²,
 //
-// A NaN in e or y1 gives a NaN.
-func ScaledSquares(dst, e, y0, y1, atol, rtol []float64) {
-	scaledSquares(dst, e, y0, y1, atol, rtol)
+// and L be the same sum for low. Then dst[l] = E²/(E + share·L), which for a
+// zero share is E. It is +Inf where that is NaN.
+func SquaredErrors(dst, e, low []float64, share float64, y0, y1, atol, rtol []float64) float64 {
+	return squaredErrors(dst, e, low, share, y0, y1, atol, rtol)
 }
 
-func scaledSquaresGo(dst, e, y0, y1, atol, rtol []float64) {
+func squaredErrorsGo(dst, e, low []float64, share float64, y0, y1, atol, rtol []float64) (worst float64) {
 	for l := range dst {
-		var sum float64
+		var sum, lowSum float64
 		for c, a := range atol {
 			i := c*len(dst) + l
 			size := math.Abs(y1[i])
 			if old := math.Abs(y0[i]); old > size {
 				size = old
 			}
-			r := e[i] / (a + tiny + rtol[c]*size)
-			sum += r * r
+			unit := 1 / (a + tiny + rtol[c]*size)
+			r, s := e[i]*unit, low[i]*unit
+			sum, lowSum = sum+r*r, lowSum+s*s
 		}
-		dst[l] = sum
+		if sum *= sum / (sum + tiny + share*lowSum); math.IsNaN(sum) {
+			sum = math.Inf(1)
+		}
+		if dst[l] = sum; sum > worst {
+			worst = sum
+		}
 	}
+	return worst
 }

@@ -18,7 +18,7 @@ func widest() path {
 	return avx512
 }
 
-// The assembly code checks no bounds, so its callers index the last elements.
+// The assembly code checks no bounds, so the last elements are indexed here.
 
 func combine(dst, base []float64, h float64, coef, rows []float64, stride int) {
 	if active == portable || len(dst) == 0 || len(coef) == 0 {
@@ -36,18 +36,16 @@ func combine(dst, base []float64, h float64, coef, rows []float64, stride int) {
 	}
 }
 
-func scaledSquares(dst, e, y0, y1, atol, rtol []float64) {
+func squaredErrors(dst, e, low []float64, share float64, y0, y1, atol, rtol []float64) float64 {
 	if active == portable || len(dst) != Lanes || len(atol) == 0 {
-		scaledSquaresGo(dst, e, y0, y1, atol, rtol)
-		return
+		return squaredErrorsGo(dst, e, low, share, y0, y1, atol, rtol)
 	}
 	last := len(atol)*Lanes - 1
-	_, _, _, _ = e[last], y0[last], y1[last], rtol[len(atol)-1]
+	_, _, _, _, _ = e[last], low[last], y0[last], y1[last], rtol[len(atol)-1]
 	if active == avx512 {
-		scaledSquaresAVX512(&dst[0], &e[0], &y0[0], &y1[0], &atol[0], &rtol[0], len(atol))
-	} else {
-		scaledSquaresAVX2(&dst[0], &e[0], &y0[0], &y1[0], &atol[0], &rtol[0], len(atol))
+		return squaredErrorsAVX512(&dst[0], &e[0], &low[0], &y0[0], &y1[0], &atol[0], &rtol[0], len(atol), share)
 	}
+	return squaredErrorsAVX2(&dst[0], &e[0], &low[0], &y0[0], &y1[0], &atol[0], &rtol[0], len(atol), share)
 }
 
 func run(code []instruction, m *Memory) {
@@ -68,10 +66,10 @@ func combineAVX2(dst, base, coef, rows *float64, n, terms, stride int, h float64
 func combineAVX512(dst, base, coef, rows *float64, n, terms, stride int, h float64)
 
 //go:noescape
-func scaledSquaresAVX2(dst, e, y0, y1, atol, rtol *float64, components int)
+func squaredErrorsAVX2(dst, e, low, y0, y1, atol, rtol *float64, components int, share float64) float64
 
 //go:noescape
-func scaledSquaresAVX512(dst, e, y0, y1, atol, rtol *float64, components int)
+func squaredErrorsAVX512(dst, e, low, y0, y1, atol, rtol *float64, components int, share float64) float64
 
 //go:noescape
 func runAVX2(code *instruction, m *Memory)

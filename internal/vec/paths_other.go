@@ -8,8 +8,8 @@ func combine(dst, base []float64, h float64, coef, rows []float64, stride int) {
 	combineGo(dst, base, h, coef, rows, stride)
 }
 
-func scaledSquares(dst, e, y0, y1, atol, rtol []float64) {
-	scaledSquaresGo(dst, e, y0, y1, atol, rtol)
+func squaredErrors(dst, e, low []float64, share float64, y0, y1, atol, rtol []float64) float64 {
+	return squaredErrorsGo(dst, e, low, share, y0, y1, atol, rtol)
 }
 
 func run(code []instruction, m *Memory) { runGo(code, m) }

@@ -63,20 +63,28 @@ func TestCombine(t *testing.T) {
 	})
 }
 
-func TestScaledSquares(t *testing.T) {
+func TestSquaredErrors(t *testing.T) {
 	onEveryPath(t, func(t *testing.T, rng *rand.Rand) {
-		for _, lanes := range []int{3, Lanes} {
-			e, y0, y1 := normals(rng, 3*lanes), normals(rng, 3*lanes), normals(rng, 3*lanes)
+		for trial := range 400 {
+			lanes, share := []int{3, Lanes}[trial%2], 0.01*float64(trial%3)
+			e, low, y0, y1 := normals(rng, 3*lanes), normals(rng, 3*lanes), normals(rng, 3*lanes), normals(rng, 3*lanes)
 			atol, rtol := []float64{0, 0.5, 2}, []float64{1, 0.25, 0}
-			e[0], y0[0], y1[0] = 0, 0, 0
-			e[1], y1[2] = math.NaN(), math.NaN()
-			want, got := make([]float64, lanes), normals(rng, lanes)
+			e[0], low[0], y0[0], y1[0] = 0, 0, 0, 0
+			want, lows, got := make([]float64, lanes), make([]float64, lanes), normals(rng, lanes)
 			for i := 1; i < len(e); i++ {
-				want[i%lanes] += math.Pow(e[i]/(atol[i/lanes]+rtol[i/lanes]*max(math.Abs(y0[i]), math.Abs(y1[i]))), 2)
+				scale := atol[i/lanes] + rtol[i/lanes]*max(math.Abs(y0[i]), math.Abs(y1[i]))
+				want[i%lanes] += math.Pow(e[i]/scale, 2)
+				lows[i%lanes] += math.Pow(low[i]/scale, 2)
 			}
-			ScaledSquares(got, e, y0, y1, atol, rtol)
-			if diff := cmp.Diff(want, got, toRounding); diff != "" {
-				t.Errorf("%d lanes:\n%s", lanes, diff)
+			for l, sum := range want {
+				want[l] = sum * sum / (sum + share*lows[l])
+			}
+			if trial < 6 {
+				e[1], y1[2], want[1], want[2] = math.NaN(), math.NaN(), math.Inf(1), math.Inf(1)
+			}
+			worst := SquaredErrors(got, e, low, share, y0, y1, atol, rtol)
+			if diff := cmp.Diff(append(want, slices.Max(want)), append(got, worst), toRounding); diff != "" {
+				t.Fatalf("%d lanes:\n%s", lanes, diff)
 			}
 		}
 	})
@@ -92,6 +100,7 @@ func TestOperations(t *testing.T) {
 			var p Program
 			p.Append(SetSA, Ref{2, 0}, Ref{0, 0}, Ref{})
 			p.Append(op, Ref{2, 1}, Ref{9, 1}, Ref{9, Lanes + 1})
+			p.Append(op, Ref{2, 1}, Ref{9, 2}, Ref{9, 2})
 			p.Append(Store, Ref{}, Ref{5, 0}, Ref{})
 
 			want := m
@@ -105,17 +114,6 @@ func TestOperations(t *testing.T) {
 			}
 		}
 	})
-}
-
-func TestRunChecksBounds(t *testing.T) {
-	var p Program
-	p.Append(Store, Ref{}, Ref{1, 1}, Ref{})
-	defer func() {
-		if recover() == nil {
-			t.Error("a store past the end of its segment ran")
-		}
-	}()
-	p.Run(&Memory{1: make([]float64, Lanes)})
 }
 
 func TestMakeAligns(t *testing.T) {

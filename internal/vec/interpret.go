@@ -1,0 +1,96 @@
+package vec
+
+import "math"
+
+func runGo(code []instruction, m *Memory) {
+	var acc [Lanes]float64
+	for i := range code {
+		code[i].apply(&acc, m)
+	}
+}
+
+func (in *instruction) scalar(m *Memory) float64 { return m[in.segment[0]/sliceBytes][in.index[0]] }
+
+func (in *instruction) row(m *Memory, i int) *[Lanes]float64 {
+	return (*[Lanes]float64)(m[in.segment[i]/sliceBytes][in.index[i]:])
+}
+
+func (in *instruction) apply(acc *[Lanes]float64, m *Memory) {
+	switch in.op {
+	case SetS:
+		s := in.scalar(m)
+		for i := range acc {
+			acc[i] = s
+		}
+	case SetSA:
+		s, a := in.scalar(m), in.row(m, 1)
+		for i := range acc {
+			acc[i] = s * a[i]
+		}
+	case SetSAB, setSAA:
+		s, a, b := in.scalar(m), in.row(m, 1), in.row(m, 2)
+		for i := range acc {
+			acc[i] = s * a[i] * b[i]
+		}
+	case AddS:
+		s := in.scalar(m)
+		for i := range acc {
+			acc[i] += s
+		}
+	case AddSA:
+		s, a := in.scalar(m), in.row(m, 1)
+		for i := range acc {
+			acc[i] += s * a[i]
+		}
+	case AddSAB, addSAA:
+		s, a, b := in.scalar(m), in.row(m, 1), in.row(m, 2)
+		for i := range acc {
+			acc[i] += s * a[i] * b[i]
+		}
+	case MulS:
+		s := in.scalar(m)
+		for i := range acc {
+			acc[i] *= s
+		}
+	case MulA:
+		a := in.row(m, 1)
+		for i := range acc {
+			acc[i] *= a[i]
+		}
+	case MulAddS:
+		s, a := in.scalar(m), in.row(m, 1)
+		for i := range acc {
+			acc[i] = acc[i]*a[i] + s
+		}
+	case DivA:
+		a := in.row(m, 1)
+		for i := range acc {
+			acc[i] /= a[i]
+		}
+	case Sqrt:
+		for i := range acc {
+			acc[i] = math.Sqrt(acc[i])
+		}
+	case MaxS:
+		s := in.scalar(m)
+		for i := range acc {
+			acc[i] = max(acc[i], s)
+		}
+	case MinS:
+		s := in.scalar(m)
+		for i := range acc {
+			acc[i] = min(acc[i], s)
+		}
+	case MaxA:
+		a := in.row(m, 1)
+		for i := range acc {
+			acc[i] = max(acc[i], a[i])
+		}
+	case Shift52:
+		for i := range acc {
+			acc[i] = math.Float64frombits(math.Float64bits(acc[i]) << 52)
+		}
+	case Store:
+		*in.row(m, 1) = *acc
+	}
+}
