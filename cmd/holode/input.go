@@ -1,0 +1,59 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/holode/holode/internal/table"
+)
+
+// load parses the named file, or standard input for "-". Errors gain the name.
+// Ctrl-C ends the wait, also on a terminal or a silent pipe.
+func load[T any](cmd *cobra.Command, name string, parse func(io.Reader) (T, error)) (T, error) {
+	var value, none T
+	done := make(chan error, 1)
+	go func() {
+		r := cmd.InOrStdin()
+		if name != "-" {
+			f, err := os.Open(name)
+			if err != nil {
+				done <- err
+				return
+			}
+			defer func() { _ = f.Close() }()
+			r = f
+		}
+		var err error
+		value, err = parse(r)
+		done <- err
+	}()
+	select {
+	case <-cmd.Context().Done():
+		return none, cmd.Context().Err()
+	case err := <-done:
+		if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+			err = pathErr.Err
+		}
+		return value, inFile(name, err)
+	}
+}
+
+// inFile puts the name of an input before an error about it, if there is one.
+func inFile(name string, err error) error {
+	if err == nil {
+		return nil
+	}
+	if name == "-" {
+		name = "standard input"
+	}
+	return fmt.Errorf("%s: %w", name, err)
+}
+
+func loadTable(cmd *cobra.Command, name string, spec table.Spec) (*table.Table, error) {
+	return load(cmd, name, func(r io.Reader) (*table.Table, error) { return table.Read(r, spec) })
+}

@@ -1,0 +1,119 @@
+// Holode solves holographic flows, and learns a black hole's metric from
+// boundary data. Run "holode help" for its commands.
+//
+// The command holds no numerics. Each observable has one file, which declares
+// its columns and flags and calls the library, and an entry in newRoot.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+)
+
+// Exit statuses.
+const (
+	exitFailed      = 1   // bad input, or anything else
+	exitUnexplained = 2   // a fit finished, but does not explain its data
+	exitInterrupted = 130 // as shells report Ctrl-C
+)
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the program at once
+	os.Exit(run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+}
+
+// run runs one command line and returns its exit status.
+func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	root := newRoot()
+	root.SetArgs(args)
+	root.SetIn(stdin)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	err := root.ExecuteContext(ctx)
+	if err == nil {
+		return 0
+	}
+	message, status := strings.Join(strings.Fields(err.Error()), " "), exitFailed
+	switch {
+	case errors.Is(err, context.Canceled):
+		message, status = "interrupted", exitInterrupted
+	case unexplained(err):
+		status = exitUnexplained
+	}
+	_, _ = fmt.Fprintln(stderr, "holode:", message)
+	return status
+}
+
+func newRoot() *cobra.Command {
+	solve := group("solve", "Compute boundary data from a metric",
+		solveShear(),
+	)
+	fit := group("fit", "Learn a metric from a table of boundary data",
+		fitShear(),
+	)
+	root := group("holode", "Solve holographic flows, and learn black holes' metrics from boundary data",
+		solve,
+		fit,
+		verifyCommand(),
+	)
+	root.SilenceErrors, root.SilenceUsage = true, true
+	if info, ok := debug.ReadBuildInfo(); ok {
+		root.Version = info.Main.Version
+	}
+	root.SetFlagErrorFunc(usageError)
+	return root
+}
+
+// group returns a command that only holds others. It shows the first example of each.
+func group(name, short string, commands ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{Use: name, Short: short}
+	var names, examples []string
+	for _, c := range commands {
+		first, _, _ := strings.Cut(c.Example, "\n")
+		names, examples = append(names, c.Name()), append(examples, first)
+	}
+	cmd.Example = strings.Join(examples, "\n")
+	// Left to itself, cobra answers a mistyped subcommand with help and success.
+	cmd.Args, cmd.FParseErrWhitelist.UnknownFlags = cobra.ArbitraryArgs, true
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		switch {
+		case len(args) > 0:
+			return usageError(cmd, fmt.Errorf("unknown command %q; choose from %s", args[0], strings.Join(names, ", ")))
+		case cmd.HasParent():
+			return usageError(cmd, fmt.Errorf("%s needs one of %s", name, strings.Join(names, ", ")))
+		}
+		return cmd.Help()
+	}
+	cmd.AddCommand(commands...)
+	return cmd
+}
+
+func usageError(cmd *cobra.Command, err error) error {
+	return fmt.Errorf("%w (see %s --help)", err, cmd.CommandPath())
+}
+
+// noArgs is the Args of a command that takes only flags.
+func noArgs(cmd *cobra.Command, args []string) error {
+	if len(args) > 0 {
+		return usageError(cmd, fmt.Errorf("unexpected argument %q; a list has no spaces", args[0]))
+	}
+	return nil
+}
+
+// oneFile is the Args of a command that takes a table.
+func oneFile(cmd *cobra.Command, args []string) error {
+	if len(args) != 1 {
+		return usageError(cmd, fmt.Errorf("want one FILE, or - for standard input, not %d arguments", len(args)))
+	}
+	return nil
+}

@@ -1,0 +1,131 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/holode/holode/internal/figure"
+	"github.com/holode/holode/internal/output"
+	"github.com/holode/holode/internal/table"
+)
+
+// A report is the output of a command that has a summary and a directory of
+// files. The command fills in the summary and then calls finish.
+type report struct {
+	summary
+	dir, format string
+	json        bool
+	start       time.Time
+}
+
+// newReport gives cmd the flags --out, --format and --json. files says what
+// the directory receives.
+func newReport(cmd *cobra.Command, files string) *report {
+	r := &report{start: time.Now()}
+	cmd.Flags().StringVarP(&r.dir, "out", "o", "", "write "+files+" into `DIR`")
+	choiceVar(cmd, &r.format, "format", "format of the plots", figure.Formats...)
+	cmd.Flags().BoolVar(&r.json, "json", false, "print the summary as JSON")
+	cmd.PreRunE = func(*cobra.Command, []string) error { // before the work, not after it
+		if info, err := os.Stat(r.dir); err == nil && !info.IsDir() {
+			return fmt.Errorf("--out %s is a file, not a directory", r.dir)
+		}
+		return nil
+	}
+	return r
+}
+
+// readTable loads a table, and says in the summary how it was read.
+func (r *report) readTable(cmd *cobra.Command, name string, spec table.Spec) (*table.Table, error) {
+	t, err := loadTable(cmd, name, spec)
+	if err != nil {
+		return nil, err
+	}
+	ignored := ""
+	if len(t.Ignored) > 0 {
+		ignored = fmt.Sprintf(" (ignored: %q)", t.Ignored)
+	}
+	r.line("data", "%d rows of %s%s", t.Rows, strings.Join(t.Found, ", "), ignored)
+	r.set("rows", t.Rows)
+	r.set("columns", t.Found)
+	r.set("ignored_columns", append([]string{}, t.Ignored...))
+	return t, nil
+}
+
+// printCSV prints the table that a solve command computed.
+func printCSV(cmd *cobra.Command, columns ...output.Column) error {
+	_, err := cmd.OutOrStdout().Write(output.CSV(columns...))
+	return err
+}
+
+// A file makes one file of the output. It is called only if there is --out.
+type file func() (output.File, error)
+
+// csvFile is the table NAME.csv.
+func csvFile(name string, columns func() []output.Column) file {
+	return func() (output.File, error) {
+		return output.File{Name: name + ".csv", Data: output.CSV(columns()...)}, nil
+	}
+}
+
+// plotFile is the figure NAME.png, or what --format asks for.
+func (r *report) plotFile(name string, fig func() figure.Figure) file {
+	return func() (output.File, error) {
+		data, err := fig().Render(r.format)
+		return output.File{Name: name + "." + r.format, Data: data}, err
+	}
+}
+
+// finish writes the files and prints the summary. The verdict, which it
+// returns, is nil or what is wrong with a result that is still worth showing:
+// it was interrupted, or fails its checks. Such a result replaces no earlier one.
+func (r *report) finish(cmd *cobra.Command, verdict error, files ...file) error {
+	elapsed := time.Since(r.start)
+	r.line("time", "%v", elapsed.Round(100*time.Microsecond))
+	r.set("seconds", elapsed.Seconds())
+	r.set("ok", verdict == nil)
+	if verdict != nil {
+		r.set("problem", verdict.Error())
+	}
+	if r.dir != "" {
+		if err := r.write(cmd.Context(), verdict, files); err != nil {
+			return err
+		}
+	}
+	if err := r.print(cmd.OutOrStdout(), r.json); err != nil {
+		return err
+	}
+	return verdict
+}
+
+func (r *report) write(ctx context.Context, verdict error, files []file) error {
+	made, names := make([]output.File, len(files)), make([]string, len(files))
+	for i, makeFile := range files {
+		var err error
+		if made[i], err = makeFile(); err != nil {
+			return err
+		}
+		names[i] = made[i].Name
+	}
+	dir, aside := r.dir, "rejected"
+	if errors.Is(verdict, context.Canceled) {
+		ctx, aside = context.WithoutCancel(ctx), "interrupted"
+	}
+	if verdict != nil && slices.ContainsFunc(names, func(name string) bool {
+		_, err := os.Lstat(filepath.Join(dir, name))
+		return !errors.Is(err, fs.ErrNotExist)
+	}) {
+		dir = filepath.Join(dir, aside)
+	}
+	r.line("wrote", "%s in %s", strings.Join(names, ", "), dir)
+	r.set("out", dir)
+	return output.Write(ctx, dir, made...)
+}

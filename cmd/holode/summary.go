@@ -1,0 +1,83 @@
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"math"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/holode/holode/holo"
+)
+
+// A summary is what a command found, as lines for people or as JSON for scripts.
+type summary struct {
+	text   bytes.Buffer
+	fields []field
+}
+
+type field struct {
+	key   string
+	value any
+}
+
+// line adds a line of the text form.
+func (s *summary) line(label, format string, args ...any) {
+	fmt.Fprintf(&s.text, "%s\t%s\n", label, fmt.Sprintf(format, args...))
+}
+
+// set adds a field of the JSON form.
+func (s *summary) set(key string, value any) {
+	switch v := value.(type) {
+	case float64:
+		value = number(v)
+	case holo.Estimate:
+		value = jsonEstimate(v)
+	}
+	s.fields = append(s.fields, field{key, value})
+}
+
+// add adds one value to both forms.
+func (s *summary) add(key, label, format string, value any) {
+	s.line(label, format, value)
+	s.set(key, value)
+}
+
+func (s *summary) print(w io.Writer, asJSON bool) error {
+	if !asJSON {
+		tw := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+		if _, err := s.text.WriteTo(tw); err != nil {
+			return err
+		}
+		return tw.Flush()
+	}
+	var members []string
+	for _, f := range s.fields {
+		value, err := json.Marshal(f.value)
+		if err != nil {
+			return err
+		}
+		members = append(members, fmt.Sprintf("  %q: %s", f.key, value))
+	}
+	_, err := fmt.Fprintf(w, "{\n%s\n}\n", strings.Join(members, ",\n"))
+	return err
+}
+
+// A number is null in JSON if it is not finite.
+type number float64
+
+func (n number) MarshalJSON() ([]byte, error) {
+	if math.IsNaN(float64(n)) || math.IsInf(float64(n), 0) {
+		return []byte("null"), nil
+	}
+	return json.Marshal(float64(n))
+}
+
+func jsonEstimate(e holo.Estimate) any {
+	return struct {
+		Value number `json:"value"`
+		Error number `json:"error"`
+	}{number(e.Value), number(e.Error)}
+}
