@@ -61,9 +61,13 @@ func newRoot() *cobra.Command {
 	fit := group("fit", "Learn a metric from a table of boundary data",
 		fitShear(),
 	)
+	reproduce := group("reproduce", "Repeat the experiments of a paper",
+		reproduceShear(),
+	)
 	root := group("holode", "Solve holographic flows, and learn black holes' metrics from boundary data",
 		solve,
 		fit,
+		reproduce,
 		verifyCommand(),
 	)
 	root.SilenceErrors, root.SilenceUsage = true, true

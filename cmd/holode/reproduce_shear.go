@@ -1,0 +1,148 @@
+package main
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/holode/holode/verify"
+)
+
+func reproduceShear() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "shear",
+		Short: "Repeat the experiments of the shear-viscosity paper",
+		Long: `Repeat Table S.1 and Figs. 2 and 3 of Yan, Wu, Ge and Tian, arXiv:2004.12112:
+five metrics, each learned from 2000 points on the bands A (0, 1], B (0.99, 1]
+and C (0.01, 0.02]. Beside the paper's figure stand three measured now: its own
+recipe, the default fit with its ten layers, and the default continuous fit.
+Further rows delete points at random, move to high frequencies, and give ten
+layers exact data. It takes about a minute on two cores.`,
+		Example: `  holode reproduce shear --out out
+  holode reproduce shear --metric rn:q=2 --band B --starts 1`,
+		Args: noArgs,
+	}
+	var set verify.ShearSettings
+	var starts count
+	var metric, band string
+	table := verify.ShearTable()
+	metrics, bands := []string{"all"}, []string{"all", "A", "B", "C"}
+	for _, c := range table {
+		metrics = append(metrics, c.Metric)
+	}
+	choiceVar(cmd, &metric, "metric", "run only this metric's rows of the table", slices.Compact(metrics)...)
+	choiceVar(cmd, &band, "band", "run only this band's rows of the table", bands...)
+	cmd.Flags().BoolVar(&set.Scan, "scan", false, "scan for c1 and c2 from the table's, which takes fifty times as long")
+	cmd.Flags().Var(&starts, "starts", "keep the best of `N` random starts of the recipe (default 5)")
+	cmd.Flags().Uint64Var(&set.Seed, "seed", 0, "seed `N` of the recipe and of the deleted points")
+	r := newReport(cmd, "table.csv, and the plots fig2, fig3 and exact,")
+
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		cases := slices.DeleteFunc(slices.Clone(table), func(c verify.ShearCase) bool {
+			return metric != "all" && c.Metric != metric || band != "all" && c.Band.Name != band
+		})
+		if len(cases) == len(table) {
+			cases = append(cases, verify.ShearVariations()...)
+		}
+		bar := newProgress(cmd)
+		set.Starts, set.Progress = int(starts), func(done int) { bar.show("%d of %d cases done", done, len(cases)) }
+		set.Progress(0)
+		results, verdict := verify.ReproduceShear(cmd.Context(), cases, &set)
+		bar.clear()
+		if len(results) == 0 {
+			return verdict
+		}
+		r.shearTable(results)
+		return r.finish(cmd, verdict, append([]file{textFile("table", r.shearRows(results))}, r.shearFigures(cmd.Context(), results)...)...)
+	}
+	return cmd
+}
+
+var shearMethods = []string{"paper", "recipe", "layered", "continuous"}
+
+// shearScores returns a result's scores in the order of shearMethods.
+func shearScores(r verify.ShearResult) []verify.Score {
+	return []verify.Score{r.Paper, r.Recipe, r.Layered, r.Continuous}
+}
+
+var shearMeasures = []struct {
+	name string
+	of   func(verify.Score) float64
+}{
+	{"loss", func(s verify.Score) float64 { return s.Loss }},
+	{"MRE of the metric", func(s verify.Score) float64 { return s.MetricError }},
+	{"MRE of the generated data", func(s verify.Score) float64 { return s.DataError }},
+}
+
+func shearLabel(r verify.ShearResult) string {
+	label := r.Metric + " " + r.Band.Name
+	if r.Deleted > 0 {
+		label += fmt.Sprintf(", %d deleted", r.Deleted)
+	}
+	if r.Exact {
+		label += ", exact data"
+	}
+	return label
+}
+
+// shearTable adds a block of text for each measure, and what went wrong.
+func (r *report) shearTable(results []verify.ShearResult) {
+	for _, m := range shearMeasures {
+		r.line(m.name, "%s", strings.Join(shearMethods, "\t"))
+		for _, result := range results {
+			var cells []string
+			for _, s := range shearScores(result) {
+				cell := "-"
+				if v := m.of(s); !math.IsNaN(v) {
+					cell = fmt.Sprintf("%.1e", v)
+				}
+				cells = append(cells, cell)
+			}
+			r.line("  "+shearLabel(result), "%s", strings.Join(cells, "\t"))
+		}
+		r.line("", "")
+	}
+	for _, result := range results {
+		for i, s := range shearScores(result) {
+			if s.Problem != "" {
+				r.line(shearLabel(result), "%s: %s", shearMethods[i], s.Problem)
+			}
+		}
+	}
+}
+
+// shearRows returns a row for each case and method, and adds them to the JSON.
+func (r *report) shearRows(results []verify.ShearResult) [][]any {
+	header := []any{"metric", "band", "from", "to", "deleted", "exact_data", "method", "c1", "c2", "loss", "metric_mre", "data_mre", "problem"}
+	rows := [][]any{header}
+	var objects []map[string]any
+	for _, c := range results {
+		for i, s := range shearScores(c) {
+			if math.IsNaN(s.Loss) && s.Problem == "" {
+				continue
+			}
+			c1, c2 := math.NaN(), math.NaN()
+			switch shearMethods[i] {
+			case "paper":
+				c1, c2 = c.C1, c.C2
+			case "recipe":
+				c1, c2 = c.RecipeC1, c.RecipeC2
+			}
+			row := []any{c.Metric, c.Band.Name, c.Band.From, c.Band.To, c.Deleted, c.Exact, shearMethods[i], c1, c2, s.Loss, s.MetricError, s.DataError, s.Problem}
+			object := map[string]any{}
+			for k, cell := range row {
+				if v, ok := cell.(float64); ok && math.IsNaN(v) || cell == "" {
+					row[k] = ""
+				} else {
+					object[header[k].(string)] = cell
+				}
+			}
+			rows, objects = append(rows, row), append(objects, object)
+		}
+	}
+	r.set("results", objects)
+	return rows
+}

@@ -1,0 +1,204 @@
+package verify
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"math/cmplx"
+	"math/rand/v2"
+	"runtime"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+	"gonum.org/v1/gonum/cmplxs"
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/holode/holode/holo/shear"
+	"github.com/holode/holode/metricfn"
+)
+
+// shearPoints is the size of each of the paper's data sets.
+const shearPoints = 2000
+
+// A ShearCase is a metric to be learned from 2000 values of its viscosity.
+type ShearCase struct {
+	Metric  string // as for [metricfn.Named]
+	Band    Band
+	Deleted int // how many of the points are dropped at random
+
+	// Exact gives the layered networks the continuous flow's data. Otherwise,
+	// as in the paper, the same ten layers make their data.
+	Exact bool
+
+	C1, C2 float64 // for the paper's recipe, which is skipped if C1 is zero
+	Paper  Score
+}
+
+// A Score is how well one method learned a metric. A missing figure is NaN.
+type Score struct {
+	// Loss is the mean of |η - data|².
+	Loss float64
+	// MetricError is the mean of |learned/true - 1| over the weights, or over
+	// z = 0.01, 0.02 … 0.99 for a continuous metric.
+	MetricError float64
+	// DataError is the same for the η that the metric generates on 0 < ω ≤ 1.
+	DataError float64
+
+	Learned metricfn.Func // nil if the method gave nothing
+	Problem string        // why not, or what the method reports against its result
+}
+
+func noScore(problem string) Score {
+	return Score{Loss: math.NaN(), MetricError: math.NaN(), DataError: math.NaN(), Problem: problem}
+}
+
+// A ShearResult holds the scores of [shear.Train], and of [shear.Fit] with ten
+// layers and without.
+type ShearResult struct {
+	ShearCase
+	Recipe, Layered, Continuous Score
+
+	RecipeC1, RecipeC2 float64 // the case's, or what a scan found
+}
+
+// ShearSettings control [ReproduceShear]. A nil pointer means the defaults.
+type ShearSettings struct {
+	// Scan, Starts and Seed are as in [shear.Recipe]. The seed also picks the
+	// points to delete.
+	Scan   bool
+	Starts int
+	Seed   uint64
+
+	// Progress, if not nil, is told how many cases are done. It is never called
+	// twice at once.
+	Progress func(done int)
+}
+
+// ReproduceShear runs the cases on all cores. A method that fails on a case
+// says so in its score. If ctx ends, the cases that were finished come beside
+// the error.
+func ReproduceShear(ctx context.Context, cases []ShearCase, settings *ShearSettings) ([]ShearResult, error) {
+	var s ShearSettings
+	if settings != nil {
+		s = *settings
+	}
+	results := make([]ShearResult, len(cases))
+	var mu sync.Mutex
+	var done int
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, c := range cases {
+		group.Go(func() error {
+			r, err := c.run(ctx, &s)
+			if err != nil {
+				return err
+			}
+			mu.Lock()
+			defer mu.Unlock()
+			results[i] = r
+			if done++; s.Progress != nil {
+				s.Progress(done)
+			}
+			return nil
+		})
+	}
+	err := group.Wait()
+	return slices.DeleteFunc(results, func(r ShearResult) bool { return r.Metric == "" }), err
+}
+
+func (c ShearCase) run(ctx context.Context, s *ShearSettings) (ShearResult, error) {
+	r := ShearResult{ShearCase: c, Recipe: noScore(""), RecipeC1: c.C1, RecipeC2: c.C2}
+	truth, err := metricfn.Named(c.Metric)
+	if err != nil {
+		return r, err
+	}
+	if c.Deleted < 0 || c.Deleted >= shearPoints {
+		return r, fmt.Errorf("verify: cannot delete %d of %d points", c.Deleted, shearPoints)
+	}
+	omega := c.Band.Omega(shearPoints)
+	rand.New(rand.NewPCG(s.Seed, 0)).Shuffle(len(omega), func(i, j int) { omega[i], omega[j] = omega[j], omega[i] })
+	omega = slices.Sorted(slices.Values(omega[c.Deleted:]))
+
+	fit := func(layers int) shearLearner {
+		return func(eta []complex128) (metricfn.Func, error) {
+			result, verdict := shear.Fit(ctx, shear.NewSpectrum(omega, eta), &shear.FitSettings{Layers: layers})
+			if result == nil {
+				return nil, verdict
+			}
+			f, err := shear.Metric(result.Model)
+			if err != nil {
+				return nil, err
+			}
+			return f, verdict
+		}
+	}
+	train := func(eta []complex128) (metricfn.Func, error) {
+		t, err := shear.Train(ctx, omega, eta, &shear.Recipe{C1: c.C1, C2: c.C2, Scan: s.Scan, Starts: s.Starts, Seed: s.Seed})
+		if err != nil {
+			return nil, err
+		}
+		r.RecipeC1, r.RecipeC2 = t.C1, t.C2
+		return t.Weights, nil
+	}
+	source := shearSource{truth, &shear.Settings{Layers: shear.PaperLayers}}
+	exact := shearSource{truth, nil}
+	if c.Exact {
+		source = exact
+	}
+	if c.C1 != 0 {
+		r.Recipe = source.score(ctx, omega, train)
+	}
+	r.Layered = source.score(ctx, omega, fit(shear.PaperLayers))
+	r.Continuous = exact.score(ctx, omega, fit(0))
+	return r, ctx.Err()
+}
+
+// A shearLearner sees only the data. It may give both a metric and a complaint.
+type shearLearner func(eta []complex128) (metricfn.Func, error)
+
+// A shearSource is the true metric, and the flow that makes data from it.
+type shearSource struct {
+	truth metricfn.Blackening
+	flow  *shear.Settings
+}
+
+func (s shearSource) score(ctx context.Context, omega []float64, learn shearLearner) Score {
+	eta, err := shear.Solve(ctx, s.truth, omega, s.flow)
+	if err != nil {
+		return noScore(err.Error())
+	}
+	highest := floats.Norm(omega, math.Inf(1))
+	if largest := cmplxs.Norm(eta, math.Inf(1)); largest > 100*(1+highest*highest) {
+		return noScore(fmt.Sprintf("ten layers are unstable here, and give |η| = %.1e", largest))
+	}
+	f, verdict := learn(eta)
+	if f == nil {
+		return noScore(verdict.Error())
+	}
+	wide := wideBand.Omega(shearPoints)
+	fitted, errFitted := shear.Solve(ctx, f, omega, nil)
+	got, errGot := shear.Solve(ctx, f, wide, nil)
+	want, errWant := shear.Solve(ctx, s.truth, wide, s.flow)
+	if err := errors.Join(errFitted, errGot, errWant); err != nil {
+		return noScore(err.Error())
+	}
+
+	distance := cmplxs.Distance(fitted, eta, 2)
+	score := Score{Loss: distance * distance / float64(len(eta)), Learned: f}
+	if verdict != nil {
+		score.Problem = verdict.Error()
+	}
+	for i := range want {
+		score.DataError += cmplx.Abs(got[i]-want[i]) / cmplx.Abs(want[i]) / shearPoints
+	}
+	zs := floats.Span(make([]float64, 99), 0.01, 0.99)
+	if l, ok := f.(*metricfn.Layers); ok {
+		zs = l.Nodes()
+	}
+	for _, z := range zs {
+		score.MetricError += math.Abs(f.At(z)/s.truth.At(z)-1) / float64(len(zs))
+	}
+	return score
+}
