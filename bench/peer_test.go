@@ -71,11 +71,11 @@ func near(t testing.TB, what string, got, want []float64, tol float64) {
 
 // loosest returns the loosest tolerance, in quarter decades, whose error is
 // within the bound. The peers get theirs in the same way.
-func loosest(t testing.TB, bound float64, errorAt func(ode.Settings) float64) ode.Settings {
+func loosest(t testing.TB, method ode.Method, bound float64, errorAt func(ode.Settings) float64) ode.Settings {
 	t.Helper()
 	for digits := 4.0; digits <= 14; digits += 0.25 {
 		tol := math.Pow(10, -digits)
-		if s := (ode.Settings{RelTol: tol, AbsTol: tol}); errorAt(s) <= bound {
+		if s := (ode.Settings{Method: method, RelTol: tol, AbsTol: tol}); errorAt(s) <= bound {
 			return s
 		}
 	}
@@ -95,7 +95,7 @@ func flowError(eta []float64) (worst float64) {
 // at which run gives η to 1e-10.
 func shearSolver(t testing.TB, stateOnly bool, run func(s *adjoint.Solver, eta []float64) error) (s *adjoint.Solver) {
 	f, eta := shearFlow(t, 0), make([]float64, 2*len(omega))
-	loosest(t, 1e-10, func(set ode.Settings) float64 {
+	loosest(t, ode.Dopri8, 1e-10, func(set ode.Settings) float64 {
 		var err error
 		s, err = adjoint.New(f.System, f.From, f.To, &adjoint.Settings{ODE: set, StateOnly: stateOnly})
 		check(t, err)
@@ -161,7 +161,7 @@ func layers(t testing.TB) func() error {
 }
 
 func orbit(t testing.TB) (run func() error) {
-	loosest(t, 1e-6, func(set ode.Settings) float64 {
+	loosest(t, ode.DOP853, 1e-6, func(set ode.Settings) float64 {
 		s, err := ode.NewStepper(arenstorf, len(orbitStart), &set)
 		check(t, err)
 		run = func() error {
@@ -182,7 +182,7 @@ func mlp(t testing.TB) (run func() error) {
 	want, wantGrad := exactNeuralODE(t, p, x)
 	var loss float64
 	end, dp := make([]float64, len(x)), make([]float64, len(p))
-	loosest(t, 1e-6, func(set ode.Settings) float64 {
+	loosest(t, ode.DOP853, 1e-6, func(set ode.Settings) float64 {
 		s, err := adjoint.New(sys, 0, 1, &adjoint.Settings{ODE: set, StateOnly: true})
 		check(t, err)
 		run = func() (err error) {

@@ -2,7 +2,6 @@ package main
 
 import (
 	"math"
-	"slices"
 	"sync"
 	"testing"
 
@@ -41,12 +40,17 @@ func (g powers) At(z float64) (v float64) {
 	return v
 }
 
+// Eval runs Horner's rule on four points at once, to hide its latency.
 func (powers) Eval(dst, zs, p []float64) {
-	clear(dst)
-	for _, c := range slices.Backward(p) {
-		for i, z := range zs[:len(dst)] {
-			dst[i] = dst[i]*z + c
+	for ; len(zs) >= 4; dst, zs = dst[4:], zs[4:] {
+		var a, b, c, d float64
+		for k := len(p) - 1; k >= 0; k-- {
+			a, b, c, d = a*zs[0]+p[k], b*zs[1]+p[k], c*zs[2]+p[k], d*zs[3]+p[k]
 		}
+		dst[0], dst[1], dst[2], dst[3] = a, b, c, d
+	}
+	for i, z := range zs {
+		dst[i] = powers(p).At(z)
 	}
 }
 

@@ -18,13 +18,17 @@ type Kernel struct {
 	arguments   []vec.Ref // of the curves given to Compile
 }
 
-// A routine alternates between the machine and Go.
-type routine []piece
+// A routine alternates between the machine and Go, and ends on the machine.
+type routine struct {
+	calls []call
+	last  vec.Program
+}
 
-type piece struct {
-	vec.Program
-	function *Function // called after the program, unless nil
-	curve    *CurveUse // likewise
+// A call is a call of a function or of a curve, and what runs before it.
+type call struct {
+	before   vec.Program
+	function *Function
+	curve    *CurveUse
 	args     []vec.Ref
 	results  []result
 }
@@ -118,24 +122,17 @@ func (c *compiler) link(s *scheduler) routine {
 		}
 	}
 
-	r, rows := make(routine, 1), allocator{scheduler: s, held: map[*Node]int{}}
+	var r routine
+	rows := allocator{scheduler: s, held: map[*Node]int{}}
 	for i, t := range s.steps {
 		refs := make([]vec.Ref, len(touched[i]))
 		for j, n := range touched[i] {
 			refs[j] = rows.place(n)
 		}
-		switch p := &r[len(r)-1]; {
-		case t.call == nil:
-			p.Append(t.op, c.scalar(t.s), refs[0], refs[1])
-		case t.call.op == opCurve:
-			p.curve, p.args, p.results = t.call.CurveUse(), refs[:1], []result{{row: refs[1]}}
-			r = append(r, piece{})
-		default:
-			p.function, p.args = t.call.payload.(*Function), refs[:len(refs)-len(results[t.call])]
-			for j, n := range results[t.call] {
-				p.results = append(p.results, result{n.ref.Index, refs[len(p.args)+j]})
-			}
-			r = append(r, piece{})
+		if t.call == nil {
+			r.last.Append(t.op, c.scalar(t.s), refs[0], refs[1])
+		} else {
+			r = routine{calls: append(r.calls, newCall(r.last, t.call, refs, results[t.call]))}
 		}
 		for _, n := range touched[i] {
 			if last[n] == i {
@@ -145,6 +142,18 @@ func (c *compiler) link(s *scheduler) routine {
 	}
 	c.scratchRows = max(c.scratchRows, rows.count)
 	return r
+}
+
+// newCall returns the call of n, whose arguments and then results are at refs.
+func newCall(before vec.Program, n *Node, refs []vec.Ref, results []*Node) call {
+	if n.op == opCurve {
+		return call{before: before, curve: n.CurveUse(), args: refs[:1], results: []result{{row: refs[1]}}}
+	}
+	c := call{before: before, function: n.payload.(*Function), args: refs[:len(refs)-len(results)]}
+	for j, r := range results {
+		c.results = append(c.results, result{r.ref.Index, refs[len(c.args)+j]})
+	}
+	return c
 }
 
 // An allocator hands out scratch rows.

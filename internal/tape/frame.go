@@ -39,13 +39,18 @@ func (f *Frame) Prepare(times []float64) {
 	}
 	f.prepared = copy(f.shared[:vec.Lanes], times)
 	f.Memory[shared] = f.shared
-	f.run(f.kernel.common, len(times))
+	f.runCalls(f.kernel.common.calls, len(times))
+	f.kernel.common.last.Run(&f.Memory)
 }
 
 // Run runs the kernel at times[i] of the last Prepare.
 func (f *Frame) Run(i int) {
 	f.Memory[shared] = f.shared[i:]
-	f.run(f.kernel.member, f.Members)
+	r := &f.kernel.member
+	if len(r.calls) > 0 {
+		f.runCalls(r.calls, f.Members)
+	}
+	r.last.Run(&f.Memory)
 }
 
 // Argument returns the argument at times[i] of a curve given to [Compile].
@@ -53,21 +58,19 @@ func (f *Frame) Argument(curve, i int) float64 {
 	return f.shared[f.kernel.arguments[curve].Index+i]
 }
 
-func (f *Frame) run(r routine, lanes int) {
-	for i := range r {
-		p := &r[i]
-		p.Run(&f.Memory)
-		switch {
-		case p.curve != nil:
-			f.work = slices.Grow(f.work[:0], p.curve.Count)
-			p.curve.eval(f.row(p.results[0].row)[:lanes], f.row(p.args[0])[:lanes], f.Memory[Param], f.work)
-		case p.function != nil:
-			f.call(p, lanes)
+func (f *Frame) runCalls(calls []call, lanes int) {
+	for i := range calls {
+		c := &calls[i]
+		if c.before.Run(&f.Memory); c.curve == nil {
+			f.call(c, lanes)
+			continue
 		}
+		f.work = slices.Grow(f.work[:0], c.curve.Count)
+		c.curve.eval(f.row(c.results[0].row)[:lanes], f.row(c.args[0])[:lanes], f.Memory[Param], f.work)
 	}
 }
 
-func (f *Frame) call(p *piece, lanes int) {
+func (f *Frame) call(p *call, lanes int) {
 	n := len(p.args)
 	f.work = slices.Grow(f.work[:0], n+p.function.Results)
 	args, results := f.work[:n:n], f.work[n:n+p.function.Results]
