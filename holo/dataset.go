@@ -42,13 +42,17 @@ func newDataset(d Data) *dataset {
 		}
 		return order
 	})
+	var largest float64
+	for _, column := range d.Columns {
+		largest = max(largest, column.size())
+	}
 	measured := make([][]int, len(d.Columns))
 	for c, column := range d.Columns {
 		measured[c] = slices.DeleteFunc(slices.Clone(sorted), func(i int) bool { return math.IsNaN(column.Values[i]) })
 		if d.Loss {
 			s.noise[c] = noise{source: FromLoss, sigma: slices.Repeat([]float64{1}, len(d.X))}
 		} else if len(measured[c]) > 0 {
-			s.noise[c] = columnNoise(d.X, column, measured[c])
+			s.noise[c] = columnNoise(d.X, column, measured[c], largest)
 		}
 	}
 	s.shareNoise(measured)

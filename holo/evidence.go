@@ -12,20 +12,20 @@ import (
 
 // choose moves the hypers to the nearest peak of the evidence, one at a time
 // with shrinking steps, and returns the cost there.
-func (lin *linear) choose() float64 {
-	for _, h := range lin.hypers {
+func (lin *linear) choose(hypers []*hyper) float64 {
+	for _, h := range hypers {
 		h.value = min(max(h.value, h.lo), h.hi)
 	}
-	best := lin.cost()
+	best := lin.score()
 	for _, scale := range []float64{1, 1. / 3, 1. / 9} {
 		for sweep, before := 0, math.Inf(1); sweep < 10 && best < before-0.3; sweep++ {
 			before = best
-			for _, h := range lin.hypers {
+			for _, h := range hypers {
 				best = lin.descend(h, scale*h.step, best)
 			}
 		}
 	}
-	return lin.cost()
+	return lin.score()
 }
 
 // descend walks one hyper downhill from the cost best, and returns the new cost.
@@ -33,7 +33,7 @@ func (lin *linear) descend(h *hyper, step, best float64) float64 {
 	for moved := false; ; {
 		from := h.value
 		if h.value = min(max(from+step, h.lo), h.hi); h.value != from {
-			if cost := lin.cost(); cost < best {
+			if cost := lin.score(); cost < best {
 				best, moved = cost, true
 				continue
 			}
@@ -45,38 +45,17 @@ func (lin *linear) descend(h *hyper, step, best float64) float64 {
 	}
 }
 
-// place moves the feature of u to the best of a grid of places and widths, which
-// choose alone could not find.
-func (lin *linear) place(u *unknown) {
-	f, least := u.feature, math.Inf(1)
-	series := []*hyper{&u.decay.size, &u.decay.rate, &f.size, &f.rate}
-	best := lin.settings()
-	for _, width := range []float64{0.04, 0.1} {
-		for centre := width / 2; centre < 1; centre += width {
-			f.centre.value, f.logWidth.value = centre, math.Log(width)
-			cost := lin.cost()
-			for _, h := range series {
-				cost = lin.descend(h, h.step, cost)
-			}
-			if cost < least {
-				least, best = cost, lin.settings()
-			}
-		}
-	}
-	lin.restore(best)
-}
-
 // settings returns the values of the hypers.
 func (l *learner) settings() []float64 {
-	values := make([]float64, len(l.hypers))
-	for k, h := range l.hypers {
+	values := make([]float64, len(l.all))
+	for k, h := range l.all {
 		values[k] = h.value
 	}
 	return values
 }
 
 func (l *learner) restore(settings []float64) {
-	for k, h := range l.hypers {
+	for k, h := range l.all {
 		h.value = settings[k]
 	}
 }
@@ -91,18 +70,18 @@ func (lin *linear) modes() []mode {
 	model := lin.values(make([]float64, n), lin.theta())
 	moment, row := lsq.New(n), make([]float64, n)
 	random := rand.New(rand.NewPCG(1, 2))
-	steps := make([]float64, len(lin.hypers))
-	for k, h := range lin.hypers {
+	steps := make([]float64, len(lin.all))
+	for k, h := range lin.all {
 		steps[k] = h.step
 	}
-	cost := lin.cost()
+	cost := lin.score()
 	for range draws {
 		for range sweepsPerDraw {
-			for k, h := range lin.hypers {
+			for k, h := range lin.all {
 				cost = lin.wander(h, &steps[k], cost, random)
 			}
 		}
-		lin.cost()
+		lin.score()
 		deviations := lin.deviations()
 		m := len(deviations) + 1
 		block := make([]float64, m*n)
@@ -132,7 +111,7 @@ func (lin *linear) modes() []mode {
 func (lin *linear) wander(h *hyper, step *float64, cost float64, random *rand.Rand) float64 {
 	from, allowed := h.value, cost+2*random.ExpFloat64()
 	if h.value += *step * random.NormFloat64(); h.lo <= h.value && h.value <= h.hi {
-		if next := lin.cost(); next < allowed {
+		if next := lin.score(); next < allowed {
 			*step *= 1.2
 			return next
 		}

@@ -12,8 +12,11 @@ import (
 )
 
 const (
-	cooling   = 1000 // how far below its residuals a step may set a data set's noise
-	maxStages = 100
+	maxSteps  = 100
+	maxStalls = 4
+
+	// The range of how far below its residuals a step may set a data set's noise.
+	minCooling, maxCooling = 2, 1e4
 )
 
 var Debug bool
@@ -71,81 +74,108 @@ type outcome struct {
 // run alternates between choosing the prior and the noise by the evidence of
 // the linearised problem, and one Levenberg–Marquardt step under them.
 func (l *learner) run(ctx context.Context) (*outcome, error) {
-	l.hypers = nil
+	l.hypers, l.places = nil, nil
 	for _, u := range l.unknowns {
-		l.hypers = append(l.hypers, u.hypers()...)
+		if u.smooth.count > 1 {
+			l.hypers = append(l.hypers, &u.decay.size, &u.decay.rate)
+		}
+		if f := u.feature; f != nil {
+			l.hypers, l.places = append(l.hypers, &f.size, &f.rate), append(l.places, &f.centre, &f.logWidth)
+		}
 	}
 	for _, s := range l.sets {
 		l.hypers = append(l.hypers, &s.heat)
 	}
+	l.all = slices.Concat(l.hypers, l.places)
 	o := &outcome{}
-	stalls, lastGain := 0, math.Inf(1)
-	for ; ; o.steps++ {
+	l.cooling = minCooling
+	l.reheat()
+	for stalls, lastGain := 0, math.Inf(1); ; o.steps++ {
 		if err := l.linearise(ctx); err != nil {
 			return nil, err
 		}
 		o.linear = l.linear()
-		if o.steps == maxStages || stalls == 4 {
-			if o.stop = fit.Stalled; stalls < 4 {
+		if o.steps == maxSteps || stalls == maxStalls {
+			if o.stop = fit.Stalled; stalls < maxStalls {
 				o.stop = fit.IterationLimit
 			}
-			o.cost = o.chooseInPlace(1)
+			l.cooling = 1
+			l.reheat()
+			l.cool()
+			o.cost = o.choose(l.hypers)
 			return o, nil
 		}
-		before := l.settings()
-		hot := l.cool(cooling)
-		for _, u := range l.unknowns {
-			if u.feature != nil && o.steps == 0 {
-				o.place(u)
-			}
+		l.cool()
+		o.cost = o.choose(l.hypers)
+		if moved, err := o.moveFeatures(ctx); err != nil {
+			return nil, err
+		} else if moved {
+			stalls, lastGain = 0, math.Inf(1)
 		}
-		moved := l.featurePlaces()
-		o.cost = o.choose()
-		determined := o.determined()
-
-		// At the floor of rounding every evaluation is new noise, so the gain
-		// stays near the number of terms, and does not go to zero.
-		loss := l.loss()
-		gain, near := loss-o.least(), 4+3*floats.Sum(determined)
+		determined, loss := o.determined(), l.loss()
+		gain, near := loss-o.least(), l.roughness(floats.Sum(determined))
 		if Debug {
 			fmt.Printf("%2d size %d level %.3g loss %.3g gain %.3g det %.1f cost %.1f tol %g panels %d hypers %.2f\n", o.steps, l.size(), l.sets[0].level, loss, gain, floats.Sum(determined), o.cost, l.sets[0].tol, len(l.sets[0].panels), l.settings())
 		}
-		_, _ = before, moved
-		settled := !hot && (gain < 0.05 || gain < near && lastGain < near && gain > lastGain/4)
-		if lastGain = gain; !settled {
-			after, err := o.step(ctx)
+		settled := gain < 0.05 || max(gain, lastGain) < near && gain > lastGain/4
+		switch lastGain = gain; {
+		case !settled:
+			after, err := l.step(ctx)
 			if err != nil {
 				return nil, err
 			}
-			if stalls++; loss-after > 0.02*gain || gain < near && !hot {
+			// The next step may aim about as far as this one has come.
+			l.cooling = min(max(math.Sqrt(loss/after), minCooling), maxCooling)
+			poor := gain > near && loss-after < gain/4
+			if poor {
+				l.reheat()
+			}
+			if stalls++; !poor || loss-after > gain/50 {
 				stalls = 0
 			}
+		case l.hot():
+			l.cooling, settled, lastGain = 10*l.cooling, false, math.Inf(1)
 		}
-		if grown := l.grow(determined); settled && !grown {
+		if resized := l.resize(determined); settled && !resized {
 			o.stop = fit.Converged
 			return o, nil
 		}
 	}
 }
 
-// cool lets the noise of each data set fall to its residuals over factor, and
-// reports whether any is held above its true level.
-func (l *learner) cool(factor float64) (hot bool) {
+// roughness returns the gain in the loss that is not worth pursuing. Where the
+// data are as exact as the solver, every evaluation brings new rounding, and the
+// gain that it promises never goes to zero.
+func (l *learner) roughness(determined float64) float64 {
+	if slices.ContainsFunc(l.sets, func(s *set) bool { return s.tol == tightest }) {
+		return 20 * (1 + determined)
+	}
+	return 2
+}
+
+// cool lets the noise of each data set fall with its residuals.
+func (l *learner) cool() {
 	for _, s := range l.sets {
 		h := &s.heat
-		h.lo, h.hi = math.Log(max(1, s.level/factor)), math.Log(max(1, 10*s.level))
-		if s.Loss {
+		h.lo = min(h.lo, math.Log(max(1, s.level/l.cooling)))
+		if h.hi = math.Log(max(1, 10*s.level)); s.Loss {
 			h.hi = h.lo
 		}
 	}
-	return false
 }
 
-func (l *learner) featurePlaces() []float64 { return nil }
+// reheat lets the next call of cool raise the noise, after a step that aimed too far.
+func (l *learner) reheat() {
+	for _, s := range l.sets {
+		if !s.Loss {
+			s.heat.lo = math.Inf(1)
+		}
+	}
+}
 
-func (o *outcome) chooseInPlace(factor float64) float64 {
-	o.cool(factor)
-	return o.choose()
+// hot reports whether the noise of any data set is held above where it would go.
+func (l *learner) hot() bool {
+	return slices.ContainsFunc(l.sets, func(s *set) bool { return s.heat.lo > 0 && s.heat.value == s.heat.lo })
 }
 
 // loss returns the sum of the squared residuals and prior terms.
@@ -159,16 +189,18 @@ func (l *learner) loss() float64 {
 	return sum
 }
 
-// grow lengthens the series that need it, and reports whether any did.
-func (l *learner) grow(determined []float64) (grown bool) {
+// resize fits the length of each series to what it has to hold, and reports
+// whether any changed.
+func (l *learner) resize(determined []float64) (changed bool) {
+	const slack = 4
 	for _, u := range l.unknowns {
-		terms := len(u.theta)
-		if wanted := u.wanted(determined); wanted > u.smooth.count && u.grow(wanted+1) {
-			grown, l.stale = true, true
+		terms, wanted := u.smooth.count, u.wanted(determined)
+		determined = determined[len(u.theta):]
+		if (wanted > terms || wanted < terms-slack) && u.resize(min(wanted+1, terms+slack)) {
+			changed = true
 		}
-		determined = determined[terms:]
 	}
-	return grown
+	return changed
 }
 
 // step takes one step down the loss from the point of linearisation, and
@@ -210,5 +242,3 @@ func (l *learner) step(ctx context.Context) (float64, error) {
 	l.measure(floats.DivTo(trust, result.Residuals[:m], trust))
 	return result.Loss, nil
 }
-
-func (o *outcome) tryKnots(ctx context.Context) (*outcome, error) { return o, nil }

@@ -20,10 +20,13 @@ type learner struct {
 	known    Model
 	unknowns []*unknown
 	sets     []*set
-	hypers   []*hyper
+
+	// The settings of the prior: those that place a feature, the others, and both.
+	places, hypers, all []*hyper
 
 	r, jac []float64 // of every data set in turn; jac is by the unknowns' parameters
-	stale  bool      // the predictors are bound to splines that have grown since
+
+	cooling float64 // how far below its residuals the noise of a data set may be set
 }
 
 // A set is a data set's part in a learner.
@@ -36,13 +39,14 @@ type set struct {
 	// model cannot follow the data.
 	heat hyper
 
-	count int     // of residuals
-	level float64 // their root mean square
-	jac   []float64
+	count  int     // of residuals
+	level  float64 // their root mean square
+	beyond float64 // the χ² that they leave out
+	jac    []float64
 }
 
 func newLearner(p Problem) *learner {
-	l := &learner{known: Model{Functions: map[string]metricfn.Func{}, Scalars: map[string]float64{}}, stale: true}
+	l := &learner{known: Model{Functions: map[string]metricfn.Func{}, Scalars: map[string]float64{}}}
 	for _, f := range p.Functions {
 		if f.Known != nil {
 			l.known.Functions[f.Name] = f.Known
@@ -59,18 +63,16 @@ func newLearner(p Problem) *learner {
 	}
 	for _, d := range p.Data {
 		data := newDataset(d)
-		l.sets = append(l.sets, &set{dataset: data, level: data.signal, heat: hyper{width: math.Inf(1), step: 1}})
+		l.sets = append(l.sets, &set{dataset: data, level: data.signal, heat: hyper{lo: math.Inf(1), width: math.Inf(1), step: 1}})
 	}
 	return l
 }
 
 // clone returns a learner that can go its own way.
 func (l *learner) clone() *learner {
-	c := &learner{known: l.known, stale: true}
+	c := &learner{known: l.known}
 	for _, u := range l.unknowns {
-		v := *u
-		v.theta = slices.Clone(u.theta)
-		c.unknowns = append(c.unknowns, &v)
+		c.unknowns = append(c.unknowns, u.clone())
 	}
 	for _, s := range l.sets {
 		data := *s.dataset
@@ -157,12 +159,10 @@ func (l *learner) linearise(ctx context.Context) error {
 	for again := true; again; {
 		total := 0
 		for _, s := range l.sets {
-			if tol := s.tolerance(); l.stale || tol < s.tol {
-				if err := s.bind(m, tol); err != nil {
-					return fmt.Errorf("%s: %w", s.name(), err)
-				}
+			if err := s.bind(m, s.tolerance()); err != nil {
+				return fmt.Errorf("%s: %w", s.name(), err)
 			}
-			s.count, _ = s.size()
+			s.count, s.beyond = s.size()
 			total += s.count
 		}
 		l.r, l.jac = resize(l.r, total), resize(l.jac, total*l.size())
@@ -170,10 +170,9 @@ func (l *learner) linearise(ctx context.Context) error {
 			return err
 		}
 		l.measure(l.r)
-		l.stale, again = false, false
+		again = false
 		for _, s := range l.sets {
-			l.stale = s.refine() || l.stale
-			again = again || l.stale || s.tolerance() < s.tol/100
+			again = s.refine() || again || s.tolerance() < s.tol/100
 		}
 	}
 	return nil
@@ -186,14 +185,16 @@ func (l *learner) measure(r []float64) {
 	}
 }
 
+// The range of the tolerance that a Binder is given.
+const loosest, tightest = 1e-7, 1e-15
+
 // tolerance returns the relative error of a prediction that the next step can
 // ignore, as a power of ten.
 func (s *set) tolerance() float64 {
-	const loosest, tightest = 1e-7, 1e-15
 	if s.signal == 0 { // nothing gives the scale of the predictions
 		return 1e-10
 	}
-	tol := max(1, s.level/cooling) / s.signal
+	tol := max(1, s.level/maxCooling) / s.signal
 	return min(max(math.Pow(10, math.Floor(math.Log10(tol))), tightest), loosest)
 }
 

@@ -106,9 +106,9 @@ func (f *family) chain(dst []float64, rowStride, termStride int, jac []float64, 
 	}
 }
 
-// cost computes the posterior under the hypers as they stand, and returns −2
+// score computes the posterior under the hypers as they stand, and returns −2
 // times the logarithm of their own posterior probability.
-func (lin *linear) cost() float64 {
+func (lin *linear) score() float64 {
 	lin.refresh()
 	lin.widths = lin.appendWidths(lin.widths[:0])
 	m, n, t := len(lin.rhs), len(lin.widths), lin.triangle
@@ -132,7 +132,7 @@ func (lin *linear) cost() float64 {
 	for k := range n {
 		cost += 2 * math.Log(math.Abs(t.At(k, k)))
 	}
-	for _, h := range lin.hypers {
+	for _, h := range lin.all {
 		off := (h.value - h.mean) / h.width
 		cost += off * off
 	}
@@ -142,7 +142,7 @@ func (lin *linear) cost() float64 {
 	return cost
 }
 
-// The methods below read the posterior that the last call of cost computed.
+// The methods below read the posterior that the last call of score computed.
 
 // mean returns the posterior mean of theta.
 func (lin *linear) mean() []float64 {

@@ -22,7 +22,8 @@ type Model struct {
 	Functions map[string]metricfn.Func
 	Scalars   map[string]float64
 
-	modes []mode
+	modes  []mode
+	series map[string]*unknown // lets another fit go on exactly where this one ended
 }
 
 // A mode is one independent way in which a model may be off. The standard

@@ -20,8 +20,8 @@ const (
 	FromLoss      NoiseSource = "loss"
 )
 
-// rounding is the relative error of a computed float64, ours or the data's.
-const rounding = 4e-16
+// rounding is the relative error that rounding leaves in the best of solves.
+const rounding = 2e-15
 
 // noise is what a column of data says about its own errors, before any fit.
 type noise struct {
@@ -34,17 +34,14 @@ type noise struct {
 	ceiling float64
 }
 
-// columnNoise finds the noise of c. order lists its measured rows by rising x.
-func columnNoise(x []float64, c Column, order []int) noise {
-	var size float64
-	for _, i := range order {
-		size += c.Values[i] * c.Values[i]
-	}
-	size = cmp.Or(math.Sqrt(size/float64(len(order))), 1)
+// columnNoise finds the noise of c. order lists its measured rows by rising x,
+// and largest is the size of the table's largest column, which rounds the others.
+func columnNoise(x []float64, c Column, order []int, largest float64) noise {
+	size := cmp.Or(c.size(), largest, 1)
 	sigma := make([]float64, len(x))
 	var given []float64
 	for _, i := range order {
-		sigma[i] = rounding * max(math.Abs(c.Values[i]), size)
+		sigma[i] = rounding * max(math.Abs(c.Values[i]), size, largest/8)
 		if c.Steps != nil && c.Steps[i] > 0 {
 			sigma[i] = max(sigma[i], c.Steps[i]/math.Sqrt(12))
 		}
@@ -87,6 +84,17 @@ func columnNoise(x []float64, c Column, order []int) noise {
 		sigma[i] = max(sigma[i], math.Sqrt(variance(i)))
 	}
 	return noise{source: FromScatter, sigma: sigma, dof: dof}
+}
+
+// size returns the root mean square of the values.
+func (c Column) size() float64 {
+	var squares, count float64
+	for _, v := range c.Values {
+		if !math.IsNaN(v) {
+			squares, count = squares+v*v, count+1
+		}
+	}
+	return math.Sqrt(squares / max(count, 1))
 }
 
 // A sample is one row's squared scatter, whose expectation is freedom·σ².

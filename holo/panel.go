@@ -127,7 +127,7 @@ func (p *panel) resolves(v []float64, tol float64) bool {
 	size := floats.Norm(v, math.Inf(1))
 	for c, r := range p.columns {
 		tail := series(v[c:], len(p.columns))[panelNodes-2:]
-		if r.target != nil && p.depth < maxDepth && floats.Norm(tail, 1) > max(tol, 20*rounding)*size {
+		if r.target != nil && p.depth < maxDepth && floats.Norm(tail, 1) > max(tol, 5*rounding)*size {
 			return false
 		}
 	}

@@ -29,6 +29,11 @@ type Result struct {
 	// than the prior, decide.
 	Determined float64
 
+	// LogEvidence is the logarithm of the probability of the data under the
+	// problem, up to a constant that depends only on the data. Of two problems
+	// with the same data, the one with more is the likelier.
+	LogEvidence float64
+
 	// Undetermined names the scalars that the data do not determine separately:
 	// their 95% band is wider than they are large.
 	Undetermined []string
@@ -85,10 +90,11 @@ func (o *outcome) result() (*Result, error) {
 	if err != nil {
 		return nil, fmt.Errorf("holo: %w", err)
 	}
-	result := &Result{Model: model, Splines: map[string]*metricfn.Spline{}, Determined: floats.Sum(o.determined()), Stop: o.stop, Steps: o.steps}
+	result := &Result{Model: model, Splines: map[string]*metricfn.Spline{}, Determined: floats.Sum(o.determined()), LogEvidence: -o.cost / 2, Stop: o.stop, Steps: o.steps}
 	model.modes = o.modes()
+	model.series = map[string]*unknown{}
 	for _, u := range o.unknowns {
-		if !u.scalar {
+		if model.series[u.Name] = u; !u.scalar {
 			result.Splines[u.Name] = u.space.spline.With(model.Params(u.Name)).(*metricfn.Spline)
 		} else if 2*Coverage95*model.Scalar(u.Name).Error > u.unit() {
 			result.Undetermined = append(result.Undetermined, u.Name)
@@ -139,9 +145,8 @@ func (s *set) report(directions float64) (Report, *MisfitError) {
 	if values > 0 {
 		r.Relative = math.Sqrt(residuals / values)
 	}
-	_, rest := s.size()
 	own, dof, ownDOF := float64(s.count)*s.level*s.level, max(count-directions, 1), max(float64(s.count)-directions, 1)
-	r.ChiSquare = (own + rest) / dof
+	r.ChiSquare = (own + s.beyond) / dof
 
 	// A smooth misfit shows best in the residuals that a model can change.
 	wrong := significant(own/ownDOF, ownDOF, noiseDOF) || significant(r.ChiSquare, dof, noiseDOF)

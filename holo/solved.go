@@ -27,7 +27,7 @@ func Solved(flow func(m *Model) (Flow, error)) Binder {
 		if err != nil {
 			return nil, err
 		}
-		f.ODE.RelTol, f.ODE.AbsTol = tol, max(f.ODE.AbsTol, tol)
+		f.ODE.RelTol, f.ODE.AbsTol = tol, max(f.ODE.AbsTol, tol/1000)
 		solver, err := adjoint.New(f.System, f.From, f.To, &adjoint.Settings{ODE: f.ODE, StateOnly: true})
 		if err != nil {
 			return nil, err

@@ -81,30 +81,30 @@ type unknown struct {
 func newFunction(f Function) *unknown {
 	f.Scale, f.MaxSize = cmp.Or(f.Scale, 1), cmp.Or(f.MaxSize, math.MaxInt)
 	u := &unknown{Function: f, decay: newDecay(0.3 * f.Scale)}
-	u.grow(firstTerms)
+	u.resize(firstTerms)
 	return u
 }
 
 func newScalar(s Scalar) *unknown {
 	u := &unknown{Function: Function{Name: s.Name, Guess: s.Value, Scale: s.scale(), MaxSize: 1}, scalar: true}
-	u.grow(1)
+	u.resize(1)
 	return u
 }
 
 // size returns the number of parameters: the spline's coefficients.
 func (u *unknown) size() int { return len(u.space.sites) }
 
-// grow lengthens the smooth series towards the given number of terms. It keeps
-// the function, and reports whether anything changed.
-func (u *unknown) grow(terms int) bool {
-	terms = min(terms, u.MaxSize, maxTerms)
-	if terms <= u.smooth.count {
+// resize brings the smooth series as near to the given number of terms as its
+// limits allow, and reports whether that changed it.
+func (u *unknown) resize(terms int) bool {
+	old := u.smooth.count
+	if terms = min(terms, u.MaxSize, maxTerms); terms == old {
 		return false
 	}
 	if u.feature == nil {
 		u.space = newSpace(terms-1, 1)
 	}
-	u.theta = slices.Insert(u.theta, u.smooth.count, make([]float64, terms-u.smooth.count)...)
+	u.theta = slices.Replace(u.theta, min(old, terms), old, make([]float64, max(terms-old, 0))...)
 	u.smooth = u.space.smooth(terms)
 	return true
 }
@@ -120,15 +120,12 @@ func (u *unknown) addKnots() {
 	u.theta = append(u.theta, make([]float64, featureTerms)...)
 }
 
-// hypers lists the settings of the prior.
-func (u *unknown) hypers() (list []*hyper) {
-	if u.smooth.count > 1 {
-		list = append(list, &u.decay.size, &u.decay.rate)
+func (u *unknown) clone() *unknown {
+	c := *u
+	if c.theta = slices.Clone(u.theta); u.feature != nil {
+		c.feature = new(*u.feature)
 	}
-	if f := u.feature; f != nil {
-		list = append(list, &f.size, &f.rate, &f.centre, &f.logWidth)
-	}
-	return list
+	return &c
 }
 
 // families returns the terms of the series, under the current prior.
@@ -145,7 +142,10 @@ func (u *unknown) families() []*family {
 
 // appendWidths appends the prior's standard deviation for each of theta.
 func (u *unknown) appendWidths(dst []float64) []float64 {
-	dst = u.decay.appendWidths(append(dst, u.Scale), u.smooth.count-1)
+	if u.scalar {
+		return append(dst, u.Scale)
+	}
+	dst = u.decay.appendWidths(append(dst, 5*u.Scale), u.smooth.count-1)
 	if u.feature != nil {
 		dst = u.feature.appendWidths(dst, featureTerms)
 	}
@@ -188,6 +188,10 @@ func (u *unknown) put(m *Model, theta []float64) {
 // startFrom sets theta to the likeliest series that follows the unknown's
 // counterpart in m, if it has one.
 func (u *unknown) startFrom(m *Model) {
+	if old := m.series[u.Name]; old != nil && old.Function == u.Function && slices.Equal(old.params(old.theta), m.Params(u.Name)) {
+		*u = *old.clone()
+		return
+	}
 	if u.scalar {
 		if v, ok := m.Scalars[u.Name]; ok {
 			u.theta[0] = v - u.Guess
@@ -199,7 +203,7 @@ func (u *unknown) startFrom(m *Model) {
 		return
 	}
 	b, blackening := f.(metricfn.Blackening)
-	if u.grow(maxTerms / 2); blackening && u.Blackening {
+	if u.resize(maxTerms / 2); blackening && u.Blackening {
 		f = b.G
 	}
 	sites := u.space.sites

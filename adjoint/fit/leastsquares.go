@@ -147,7 +147,7 @@ func (l *marquardt) iterate(ctx context.Context) Stop {
 			}
 			return Converged
 		}
-		l.follow(ctx, step, gain)
+		l.follow(ctx, head, step, gain)
 		switch ratio := (before - l.Loss) / gain; {
 		case ratio < 0.25:
 			l.radius = length / 4
@@ -167,30 +167,39 @@ func (l *marquardt) iterate(ctx context.Context) Stop {
 	return Interrupted
 }
 
-// follow tries the step, then corrects it for as long as the corrections shrink
-// and are worth an evaluation. It moves to the best point that it sees.
-func (l *marquardt) follow(ctx context.Context, step []float64, promise float64) {
-	const maxCorrections = 8
+// follow tries the step, and then steers the residuals back to where the linear
+// model put them, for as long as that pays. The Jacobian is stale out there, so
+// each correction is the shortest that removes most of the defect. The fit moves
+// to the best point that it sees.
+func (l *marquardt) follow(ctx context.Context, head, step []float64, promise float64) {
+	const maxCorrections, leftover = 8, 1e-8
 	from, p := slices.Clone(l.Params), make([]float64, len(step))
-	last := floats.Norm(step, 2)
+	aim := l.factor.apply(step)
+	floats.Add(aim, head)
+	harmless := min(max(l.Loss-promise, 0), promise/4)
+	length, last := floats.Norm(step, 2), math.Inf(1)
 	for range maxCorrections + 1 {
 		floats.Add(floats.MulTo(p, step, l.scale), from)
 		l.Evaluations++
 		if l.problem.evaluate(ctx, l.trial, nil, p) != nil {
 			return
 		}
-		loss := floats.Dot(l.trial, l.trial)
-		if loss < l.Loss {
+		if loss := floats.Dot(l.trial, l.trial); loss < l.Loss {
 			l.Loss = loss
 			copy(l.Params, p)
 			copy(l.Residuals, l.trial)
 		}
-		correction, gain := l.factor.solve(l.factor.project(l.trial), step)
-		length := floats.Norm(correction, 2)
-		if !(gain > min(loss, promise)/3 && length < 0.75*last) {
+		defect := l.factor.project(l.trial)
+		floats.Sub(defect, aim)
+		size := floats.Dot(defect, defect)
+		if size <= harmless || size > last/2 {
+			return
+		}
+		correction := l.factor.shortest(defect, max(harmless/2, leftover*size))
+		if !(floats.Norm(correction, 2) < length) {
 			return
 		}
 		floats.Add(step, correction)
-		last = length
+		last = size
 	}
 }

@@ -15,7 +15,6 @@ type factor struct {
 	plain, damped *lsq.Triangle
 	columns, rows []float64 // J and the damping rows, then their reflectors
 	frozen        []float64 // the norm of a column that the others span, else 0
-	damping       float64   // the square root of Levenberg's λ
 	tail          []float64
 }
 
@@ -57,11 +56,10 @@ func (f *factor) project(r []float64) []float64 {
 	return head
 }
 
-// damp sets the damping. Without any, a column that the others span is held
+// damp sets the damping, √λ. Without any, a column that the others span is held
 // still, since only rounding would decide its step.
 func (f *factor) damp(damping float64) {
 	n := f.plain.N
-	f.damping = damping
 	clear(f.rows)
 	for k := range n {
 		if f.rows[k*n+k] = damping; damping == 0 {
@@ -72,30 +70,37 @@ func (f *factor) damp(damping float64) {
 	f.damped.Fold(f.rows)
 }
 
-// solve returns the c that minimises |r + Jc|² + λ|taken + c|², where head is
-// the projection of r, and the fall in |r + Jc|² that c brings.
-func (f *factor) solve(head, taken []float64) (c []float64, gain float64) {
-	n := len(head)
-	c = slices.Clone(head)
-	f.damped.Reflect(c, floats.ScaleTo(f.tail[:n], f.damping, taken))
+// solve returns the c that minimises |r + Jc|² + λ|c|², where head is the
+// projection of r, and the fall in |r + Jc|² that c brings.
+func (f *factor) solve(head []float64) (c []float64, gain float64) {
+	c, tail := slices.Clone(head), f.tail[:len(head)]
+	clear(tail)
+	f.damped.Reflect(c, tail)
 	f.damped.Solve(c)
 	floats.Scale(-1, c)
-	for i, h := range head {
-		change := floats.Dot(f.plain.R[i*n:][:n], c)
-		gain -= change * (2*h + change)
+	for i, change := range f.apply(c) {
+		gain -= change * (2*head[i] + change)
 	}
 	return c, gain
+}
+
+// apply returns the projection of Jc.
+func (f *factor) apply(c []float64) []float64 {
+	head := make([]float64, len(c))
+	for i := range head {
+		head[i] = floats.Dot(f.plain.R[i*len(c):][:len(c)], c)
+	}
+	return head
 }
 
 // within returns the step of about the given length or less that lowers the
 // linear model most. It finds the damping by Newton's method on the inverse of
 // the length, which converges from below (Moré, 1978).
 func (f *factor) within(head []float64, radius float64) (step []float64, gain float64) {
-	zero := make([]float64, len(head))
 	var lambda float64
 	for range 30 {
 		f.damp(math.Sqrt(lambda))
-		step, gain = f.solve(head, zero)
+		step, gain = f.solve(head)
 		length := floats.Norm(step, 2)
 		if length <= 1.2*radius {
 			break
@@ -105,4 +110,24 @@ func (f *factor) within(head []float64, radius float64) (step []float64, gain fl
 		lambda += (length/radius - 1) * length * length / floats.Dot(q, q)
 	}
 	return step, gain
+}
+
+// shortest returns about the shortest c that brings |r + Jc|² down to goal, where
+// head is the projection of r. It bisects the logarithm of the damping.
+func (f *factor) shortest(head []float64, goal float64) (c []float64) {
+	hi := floats.Norm(f.plain.R, 2)
+	lo, need := epsilon*hi, floats.Dot(head, head)-goal
+	for reached, i := false, 0; i < 5; i++ {
+		mid := math.Sqrt(lo * hi)
+		f.damp(mid)
+		switch trial, gain := f.solve(head); {
+		case gain >= need:
+			c, lo, reached = trial, mid, true
+		case reached:
+			hi = mid
+		default:
+			c, hi = trial, mid
+		}
+	}
+	return c
 }

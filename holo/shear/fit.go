@@ -207,8 +207,12 @@ func measuredFlow(m *holo.Model, uses []string, highest float64) (holo.Flow, err
 		}
 		return []sym.Real{eta.Re, eta.Im}
 	}
-	// The rounding of the slope grows with ω. A trial metric that needs far more
-	// steps than any black hole is not worth following.
-	flow.ODE.AbsTol, flow.ODE.MaxSteps = 2e-16*highest, 5000+int(1000*highest)
+	// The rounding of the slope grows with ω and near extremality, and so does the
+	// number of steps. A trial metric that needs far more is not worth following.
+	cold := 1.0
+	if b, ok := f.(metricfn.Blackening); ok {
+		cold = max(1, 0.1/b.Temperature())
+	}
+	flow.ODE.AbsTol, flow.ODE.MaxSteps = 2e-16*highest*cold, 5000+int(min(2000*highest*cold, 1e7))
 	return holo.Flow(*flow), nil
 }
