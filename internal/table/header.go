@@ -3,6 +3,7 @@ package table
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -62,21 +63,22 @@ func (s Spec) named(line int, names []string, known headings) (header, error) {
 // the data looks like a header that says something else.
 func (s Spec) positional(lines []string, first int, sep byte, known headings) (header, error) {
 	h := header{line: -1, at: slices.Repeat([]int{-1}, len(s.Columns))}
+	firstRow := split(nil, lines[first], sep)
 	for _, line := range lines[first:min(len(lines), first+100)] { // the first rows may end in gaps
-		if !isComment(line) {
-			cells := split(nil, line, sep)
-			if h.width == 0 || len(cells) == len(split(nil, lines[first], sep)) {
-				h.width = max(h.width, filled(cells))
-			}
+		if row := split(nil, line, sep); len(row) == len(firstRow) && !isComment(line) {
+			h.width = max(h.width, filled(row))
 		}
 	}
-	for i, line := range lines[:first] {
-		for _, names := range readings(line, known) {
-			if filled(names) == h.width && (!isComment(line) || known.outOfOrder(names)) {
-				if c := s.missing(names, known); c != nil {
-					return h, fmt.Errorf("line %d: no column %s in %s; head the columns %s, or remove the line if it is not a header",
-						i+1, c.Name, quote(line), s.names())
-				}
+	if lines[first] == "0,1,2" { // what pandas calls columns that have no names
+		h.line = first
+	}
+	for i, line := range slices.Backward(lines[:first]) {
+		for k, names := range readings(line, known) {
+			numbers, _ := census(names)
+			likeData := k == slices.Index(separators, sep) && numbers == 0 && !isComment(line)
+			if c := s.missing(names, known); c != nil && filled(names) == h.width && (likeData || known.outOfOrder(names)) {
+				return h, fmt.Errorf("line %d: no column %s in %s; head the columns %s, or remove the line if it is not a header",
+					i+1, c.Name, quote(line), s.names())
 			}
 		}
 	}
@@ -130,9 +132,16 @@ func (s Spec) names() string {
 	return strings.Join(names, ",")
 }
 
-// readings returns the ways to cut a line into headings. A header in a comment
-// often has another separator than its data, and spaces within its names.
+// A caption such as "η versus ω" names the columns, but not in their order.
+var caption = regexp.MustCompile(`(?i)^[^,;\t]* (vs\.?|versus|against|function of) [^,;\t]*$`)
+
+// readings returns the ways to cut a line into headings, first at each of the
+// separators. A header in a comment often has another one than its data, and
+// spaces within its names.
 func readings(line string, known headings) [][]string {
+	if caption.MatchString(line) {
+		return nil
+	}
 	line = strings.TrimLeft(line, " ")
 	if isComment(line) {
 		line = strings.TrimLeft(line, "#%!/ \t")
@@ -191,14 +200,16 @@ func (known headings) join(words []string) []string {
 	return names
 }
 
-// outOfOrder reports whether a known name is away from its column's position.
+// outOfOrder reports whether names are a header, by holding two known ones,
+// that puts some column away from its position.
 func (known headings) outOfOrder(names []string) bool {
+	found, moved := 0, false
 	for i, name := range names {
-		if k := known.find(name); k >= 0 && k != i {
-			return true
+		if k := known.find(name); k >= 0 {
+			found, moved = found+1, moved || k != i
 		}
 	}
-	return false
+	return found >= 2 && moved
 }
 
 var latin = strings.NewReplacer(

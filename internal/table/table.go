@@ -125,7 +125,7 @@ func (s Spec) read(lines []string, first int, sep byte) (*Table, error) {
 			continue
 		}
 		if i < first {
-			if numbers, _ := census(cells); numbers == 0 || head.names == nil {
+			if numbers, _ := census(cells); numbers == 0 || head.names == nil && filled(cells) != head.width {
 				continue // a title, or a row of units
 			}
 		}
