@@ -87,18 +87,18 @@ func group(name, short string, commands ...*cobra.Command) *cobra.Command {
 		names, examples = append(names, c.Name()), append(examples, first)
 	}
 	cmd.Example = strings.Join(examples, "\n")
-	// Left to itself, cobra answers a mistyped subcommand with help and success.
+	cmd.AddCommand(commands...)
+	if name == "holode" {
+		return cmd
+	}
+	// Below the root, cobra answers a mistyped command with help and success.
 	cmd.Args, cmd.FParseErrWhitelist.UnknownFlags = cobra.ArbitraryArgs, true
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		switch {
-		case len(args) > 0:
+		if len(args) > 0 {
 			return usageError(cmd, fmt.Errorf("unknown command %q; choose from %s", args[0], strings.Join(names, ", ")))
-		case cmd.HasParent():
-			return usageError(cmd, fmt.Errorf("%s needs one of %s", name, strings.Join(names, ", ")))
 		}
-		return cmd.Help()
+		return usageError(cmd, fmt.Errorf("%s needs one of %s", name, strings.Join(names, ", ")))
 	}
-	cmd.AddCommand(commands...)
 	return cmd
 }
 
