@@ -38,7 +38,7 @@ const (
 )
 
 var (
-	radauC = []float64{0, radauC1, radauC2, 1}
+	radauC = []float64{0, radauC1, radauC2, 1, 0.4} // the last is for interpolantError
 	radauE = []float64{(-13 - 7*sqrt6) / 3, (-13 + 7*sqrt6) / 3, -1.0 / 3}
 	radauT = [3][]float64{
 		{0.09443876248897524, -0.14125529502095421, 0.03002919410514742},
@@ -140,7 +140,7 @@ func (r *radau) guess(h float64) {
 	clear(r.z)
 	if r.lastH != 0 && h/r.lastH < 20 {
 		floats.ScaleTo(r.work, -1, r.coef[:n])
-		for i, c := range radauC[1:] {
+		for i, c := range radauC[1:4] {
 			evalInterpolant(r.z[i*n:][:n], r.work, r.coef, 1+c*h/r.lastH)
 		}
 	}
@@ -212,7 +212,23 @@ func (r *radau) estimate(h float64) float64 {
 		r.lin.single.solve(e)
 		err2 = min(err2, r.error2(e))
 	}
+	if err2 <= 1 && math.Abs(h) > 100*minStep(r.t) {
+		err2 = max(err2, r.interpolantError(h))
+	}
 	return err2
+}
+
+// interpolantError estimates the squared error inside the attempt from the
+// defect there. A stiff component can be exact at the stages and far off between.
+func (r *radau) interpolantError(h float64) float64 {
+	n, x := len(r.y), radauC[4]
+	coef, defect := r.dw, r.k[:n]
+	mix(coef, nil, 1, &radauDense, r.z)
+	evalInterpolant(r.work, r.y, coef, x)
+	r.eval(4, r.work, defect)
+	vec.Combine(defect, defect, -1/h, []float64{1, 1 - 2*x, x * (2 - 3*x)}, coef, n)
+	r.lin.single.solve(defect)
+	return r.error2(defect)
 }
 
 func (r *radau) accept() {

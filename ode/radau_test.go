@@ -30,7 +30,7 @@ func TestStiffProblems(t *testing.T) {
 			}
 			sol := v.mustSolve(t, f, 0, 10, []float64{1, 1}, ode.Settings{})
 			near(t, sol.Final, []float64{math.Sin(10), math.Cos(10)}, v.within)
-			if sol.Stats.Evals > 2000 {
+			if sol.Stats.Evals > 10_000 {
 				t.Errorf("work: %+v", sol.Stats)
 			}
 		})
@@ -91,4 +91,26 @@ func TestRadauFixedStepWithoutSolution(t *testing.T) {
 	f := scalar(func(_, y float64) float64 { return math.Exp(y) })
 	_, err := ode.Solve(t.Context(), f, 0, 5, []float64{0}, &ode.Settings{Method: ode.Radau{}, Grid: []float64{5}})
 	_ = failure(t, err, ode.ErrStepSize, "shorter steps")
+}
+
+// The ends of a step can be accurate on a stiff problem when its middle is not.
+func TestRadauInterpolantMeetsTolerance(t *testing.T) {
+	times := floats.Span(make([]float64, 101), 0, 10)
+	for _, rate := range []float64{1e3, 1e8} {
+		sol, err := ode.Solve(t.Context(), relaxation(rate, 0), 0, 10, []float64{0, 1},
+			&ode.Settings{Method: ode.Radau{}, RelTol: 1e-7, Times: times})
+		must(t, err)
+		var worst float64
+		for i, y := range sol.Y {
+			worst = max(worst, math.Hypot(y[0]-math.Sin(times[i]), y[1]-math.Cos(times[i])))
+		}
+		near(t, worst, 0, 2e-7)
+	}
+}
+
+func TestRadauTransientShorterThanRounding(t *testing.T) {
+	f := scalar(func(t, y float64) float64 { return -1e20 * (y - math.Floor(t)) })
+	sol, err := ode.Solve(t.Context(), f, 0.5, 2.5, []float64{1}, &ode.Settings{Method: ode.Radau{}, Breakpoints: []float64{1, 2}, RelTol: 1e-4})
+	must(t, err)
+	near(t, sol.Final[0], 2, 1e-6)
 }

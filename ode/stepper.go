@@ -306,9 +306,10 @@ func (s *Stepper) stageTimes(c []float64, end float64) {
 		last = math.Nextafter(end, t)
 	}
 	for i, v := range times {
-		if v == t {
+		switch v {
+		case t:
 			times[i] = first
-		} else if v == end {
+		case end:
 			times[i] = last
 		}
 	}
