@@ -32,7 +32,7 @@ type Method interface {
 	newScheme(s *Stepper) (scheme, error)
 }
 
-// NoAbsTol, as [Settings.AbsTol], asks for a purely relative tolerance.
+// NoAbsTol is the [Settings.AbsTol] that asks for a purely relative tolerance.
 const NoAbsTol = 0x1p-1022
 
 const (

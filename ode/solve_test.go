@@ -52,7 +52,7 @@ func TestSolutionEnds(t *testing.T) {
 		{"pole", func(_, y float64) float64 { return y * y }, 1},
 		{"tangent", func(_, y float64) float64 { return 1 + y*y }, math.Pi / 4},
 		{"edge of domain", func(t, _ float64) float64 { return math.Sqrt(1.5 - t) }, 1.5},
-		{"overflow", func(t, _ float64) float64 { return 1e306 }, math.MaxFloat64 / 1e306},
+		{"overflow", func(_, _ float64) float64 { return 1e306 }, math.MaxFloat64 / 1e306},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			forAdaptive(t, func(t *testing.T, v variant) {
