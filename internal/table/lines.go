@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"slices"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
@@ -22,45 +23,46 @@ const (
 	maxBytes     = 512 << 20 // the whole text
 )
 
-// readLines returns the lines of r. It parses nothing, so that a file past a
-// limit is refused at the speed of reading it.
+// readLines returns the lines of r. It takes the text in blocks and parses
+// nothing, so that a file past a limit is refused at the speed of reading it.
 func readLines(r io.Reader) ([]string, error) {
-	sc := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
+	sc := bufio.NewScanner(transform.NewReader(bufio.NewReaderSize(r, maxLineBytes), unicode.BOMOverride(transform.Nop)))
 	sc.Buffer(nil, maxLineBytes)
-	sc.Split(scanLine)
-	var lines []string
-	size := 0
+	sc.Split(scanWholeLines)
+	var blocks []string
+	count, size := 0, 0
 	for sc.Scan() {
-		if len(lines) == MaxRows+maxPreamble {
+		block := strings.ReplaceAll(strings.ReplaceAll(sc.Text(), "\r\n", "\n"), "\r", "\n")
+		blocks, count, size = append(blocks, block), count+strings.Count(block, "\n"), size+len(block)
+		switch {
+		case count > MaxRows+maxPreamble:
 			return nil, fmt.Errorf("more than the limit of %d rows; thin or bin the data", MaxRows)
-		}
-		if size += len(sc.Bytes()); size > maxBytes {
+		case size > maxBytes:
 			return nil, fmt.Errorf("larger than the limit of %d MiB; thin or bin the data", maxBytes>>20)
+		case strings.Contains(block, "\x00"):
+			return nil, errors.New("the file holds binary data; save the table as CSV or plain text in UTF-8")
 		}
-		if bytes.IndexByte(sc.Bytes(), 0) >= 0 {
-			return nil, fmt.Errorf("line %d holds binary data; save the table as CSV or plain text in UTF-8", len(lines)+1)
-		}
-		lines = append(lines, sc.Text())
 	}
 	if errors.Is(sc.Err(), bufio.ErrTooLong) {
-		return nil, fmt.Errorf("line %d is longer than the limit of %d KiB; a table has one point on each line", len(lines)+1, maxLineBytes>>10)
+		return nil, fmt.Errorf("line %d is longer than the limit of %d KiB; a table has one point on each line", count+1, maxLineBytes>>10)
+	}
+	lines := make([]string, 0, count+1)
+	for _, block := range blocks {
+		lines = slices.AppendSeq(lines, strings.SplitSeq(strings.TrimSuffix(block, "\n"), "\n"))
 	}
 	return lines, sc.Err()
 }
 
-// scanLine is a bufio.SplitFunc for lines that end in LF, CR LF or CR.
-func scanLine(data []byte, atEOF bool) (advance int, line []byte, err error) {
-	advance, line, err = bufio.ScanLines(data, atEOF)
-	if advance == 0 {
-		line = bytes.TrimSuffix(data, []byte("\r")) // its LF may be yet to come
-	}
-	if cr := bytes.IndexByte(line, '\r'); cr >= 0 {
-		return cr + 1, line[:cr], nil
+// scanWholeLines is a bufio.SplitFunc that takes all the lines that are complete.
+func scanWholeLines(data []byte, atEOF bool) (advance int, block []byte, err error) {
+	advance = len(data)
+	if !atEOF { // a last CR may have its LF to come
+		advance = bytes.LastIndexAny(bytes.TrimSuffix(data, []byte("\r")), "\r\n") + 1
 	}
 	if advance == 0 {
 		return 0, nil, nil
 	}
-	return advance, line, err
+	return advance, data[:advance], nil
 }
 
 // A spreadsheet's error value starts like a comment, but stands for a number.
