@@ -105,6 +105,9 @@ it gives only its metric.`,
 
 // modelSpectrum returns η as the data of a fitted model have it.
 func modelSpectrum(ctx context.Context, model *holo.Model, omega []float64, withErrors bool) ([]output.Column, error) {
+	if !withErrors { // without its uncertainty, a model needs no Jacobian
+		model = &holo.Model{Functions: model.Functions, Scalars: model.Scalars}
+	}
 	re, im, err := shear.Viscosity(ctx, model, omega)
 	reValues, reErrors := unzip(re)
 	imValues, imErrors := unzip(im)
