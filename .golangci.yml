@@ -15,3 +15,5 @@ linters:
         - name: var-naming
 formatters:
   enable: [gofmt]
+run:
+  allow-parallel-runners: true

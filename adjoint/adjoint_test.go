@@ -311,20 +311,23 @@ func TestHandWrittenDerivatives(t *testing.T) {
 	}, ode.DOP853, ode.Radau{})
 }
 
-// y″ + y′/t + k²y = 0 with y(0) = a has the regular solution a J₀(kt).
+// y″ + y′/r + k²y = 0 with y(0) = a has the regular solution a J₀(kr). Here
+// r = t − centre, which has few digits where the centre is not 0.
 func TestRegularStart(t *testing.T) {
-	bessel := sym.System{
-		States: 2, Params: 1, Inputs: 1,
-		Start: func(y0 []sym.Real, _ sym.Real, _, x []sym.Real) { y0[0] = x[0] },
-		Slope: func(dydt []sym.Real, t sym.Real, y, p, _ []sym.Real) {
-			dydt[0], dydt[1] = y[1], y[1].Div(t).Add(p[0].Square().Mul(y[0])).Neg()
-		},
-		Output: func(_ sym.Real, y, _, _ []sym.Real) []sym.Real { return y[:1] },
-	}.Regular(0)
-	inEveryMode(t, ode.Settings{RelTol: 1e-12}, func(t *testing.T, s *adjoint.Settings) {
-		got := gradient(t, newSolver(t, bessel, 1e-8, 2, s), []float64{1.5}, []float64{0.5}, nil)
-		expect(t, result{[]float64{0.5 * math.J0(3)}, []float64{-math.J1(3)}, []float64{math.J0(3)}}, got, 1e-11)
-	}, ode.DOP853)
+	for _, centre := range []float64{0, 1} {
+		bessel := sym.System{
+			States: 2, Params: 1, Inputs: 1,
+			Start: func(y0 []sym.Real, _ sym.Real, _, x []sym.Real) { y0[0] = x[0] },
+			Slope: func(dydt []sym.Real, t sym.Real, y, p, _ []sym.Real) {
+				dydt[0], dydt[1] = y[1], y[1].Div(t.Shift(-centre)).Add(p[0].Square().Mul(y[0])).Neg()
+			},
+			Output: func(_ sym.Real, y, _, _ []sym.Real) []sym.Real { return y[:1] },
+		}.Regular(centre)
+		inEveryMode(t, ode.Settings{RelTol: 1e-13, AbsTol: 1e-13, MaxSteps: 2000}, func(t *testing.T, s *adjoint.Settings) {
+			got := gradient(t, newSolver(t, bessel, centre+1e-8, centre+2, s), []float64{1.5}, []float64{0.5}, nil)
+			expect(t, result{[]float64{0.5 * math.J0(3)}, []float64{-math.J1(3)}, []float64{math.J0(3)}}, got, 1e-11)
+		}, ode.DOP853)
+	}
 }
 
 func TestFailedMembersLeaveTheRest(t *testing.T) {

@@ -1,8 +1,12 @@
 package adjoint
 
 import (
+	"cmp"
 	"context"
+	"math"
 	"slices"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/holode/holode/internal/block"
 	"github.com/holode/holode/internal/vec"
@@ -19,8 +23,10 @@ type continuous struct {
 	*job
 	there    ode.Settings
 	solution *ode.Solution
-	stepper  *ode.Stepper
-	state    []float64 // λ, then μ
+	far      *ode.Stepper // in the time
+	near     *ode.Stepper // in the time since the start
+	state    []float64    // λ, then μ
+	other    []float64    // a second slope
 	y        []float64
 	yRow     []float64
 }
@@ -30,9 +36,11 @@ func newContinuous(j *job) (route, error) {
 	c := &continuous{
 		job: j, there: e.settings.ODE,
 		state: make([]float64, e.dim+e.columns), y: make([]float64, e.dim),
-		yRow: vec.Make(e.dim * lanes),
+		other: make([]float64, e.dim+e.columns), yRow: vec.Make(e.dim * lanes),
 	}
 	c.there.Times, c.there.Dense = j.Times, true
+	// The adjoint feels the error of the interpolant, which exceeds that of the steps.
+	c.there.RelTol, c.there.AbsTol = cmp.Or(c.there.RelTol, 1e-9)/100, c.there.AbsTol/100
 
 	// The adjoint has other components, so each gets the tightest tolerance.
 	back := e.settings.ODE
@@ -44,7 +52,12 @@ func newContinuous(j *job) (route, error) {
 	}
 	back.FirstStep = 0
 	var err error
-	c.stepper, err = ode.NewStepper(c.equations, len(c.state), &back)
+	if c.far, err = ode.NewStepper(c.equations, len(c.state), &back); err != nil {
+		return nil, err
+	}
+	back.Breakpoints = slices.Clone(back.Breakpoints)
+	floats.AddConst(-j.T0, back.Breakpoints)
+	c.near, err = ode.NewStepper(c.nearEquations, len(c.state), &back)
 	return c, err
 }
 
@@ -72,6 +85,19 @@ func (c *continuous) equations(t float64, state, slope []float64) {
 	}
 }
 
+// nearEquations are the equations at a time since the start. Beside a singular
+// point the slopes change so fast that rounding the time would be noise that no
+// step could control, so they are interpolated between neighbouring times.
+func (c *continuous) nearEquations(since float64, state, slope []float64) {
+	t := c.T0 + since
+	c.equations(t, state, slope)
+	if lost := since - (t - c.T0); lost != 0 {
+		next := math.Nextafter(t, math.Copysign(math.Inf(1), lost))
+		c.equations(next, state, c.other)
+		floats.AddScaled(slope, lost/(next-t), floats.SubTo(c.other, c.other, slope))
+	}
+}
+
 // gather sets dst to the member's values in rows, followed by its totals.
 func (c *continuous) gather(dst, rows []float64) {
 	block.Gather(dst[:len(c.y)], rows, lanes)
@@ -85,17 +111,28 @@ func (c *continuous) backward(ctx context.Context) error {
 			to = c.Times[c.next]
 		}
 		c.gather(c.state, c.lambda)
-		err := c.stepper.Reset(from, to, c.state)
-		for err == nil && !c.stepper.Done() {
-			if ctx.Err() != nil {
-				return ctx.Err()
+		if to != c.T0 || c.engine.settings.fixed() {
+			c.solve(ctx, c.far, from, to)
+		} else {
+			middle := from
+			if reach := 1e-3 * math.Abs(to); reach < math.Abs(from-to) {
+				middle = to + math.Copysign(reach, from-to)
 			}
-			err = c.stepper.Step()
+			c.solve(ctx, c.far, from, middle)
+			c.solve(ctx, c.near, middle-to, 0)
 		}
-		c.Fail(0, err)
-		end := c.stepper.Y()
-		block.Scatter(c.lambda, end[:len(c.y)], lanes)
-		block.Scatter(c.totals, end[len(c.y):], lanes)
+		block.Scatter(c.lambda, c.state[:len(c.y)], lanes)
+		block.Scatter(c.totals, c.state[len(c.y):], lanes)
 	}
-	return nil
+	return ctx.Err()
+}
+
+// solve carries the state from one time to another.
+func (c *continuous) solve(ctx context.Context, s *ode.Stepper, from, to float64) {
+	err := s.Reset(from, to, c.state)
+	for err == nil && !s.Done() {
+		err = cmp.Or(ctx.Err(), s.Step())
+	}
+	c.Fail(0, err)
+	copy(c.state, s.Y())
 }

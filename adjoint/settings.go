@@ -12,7 +12,8 @@ type Mode int
 
 const (
 	// Auto is Discrete, except that it is Forward for a Jacobian with many more
-	// rows than columns, and Continuous for an implicit method.
+	// rows than columns. With an implicit method it is Forward for up to 100
+	// sensitivities, and Continuous beyond.
 	Auto Mode = iota
 
 	// Discrete sweeps back through the steps of an explicit method, and gives

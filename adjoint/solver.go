@@ -138,10 +138,12 @@ func (s *Solver) engine(r request) (e engine, err error) {
 	}
 	mode := s.settings.Mode
 	tall := r.jacobian && s.Outputs() > max(maxSweeps, 2*s.columns(r))
+	implicit := s.settings.tableau() == nil
+	small := len(s.flow.Slope)*(1+s.columns(r)) <= 100 // for dense linear algebra
 	switch {
-	case mode == Forward || mode == Auto && tall:
+	case mode == Forward || mode == Auto && (implicit && small || !implicit && tall):
 		e, err = newForward(s, r)
-	case mode == Continuous || s.settings.tableau() == nil:
+	case mode == Continuous || implicit:
 		e, err = newReverse(s, r, 1, newContinuous)
 	case mode == Auto && !r.jacobian && s.settings.fixed():
 		e, err = newReverse(cmp.Or(s.unrolled(), s), r, lanes, newDiscrete)

@@ -69,18 +69,17 @@ func near(t testing.TB, what string, got, want []float64, tol float64) {
 	}
 }
 
-// loosest returns the loosest tolerance, in quarter decades, whose error is
-// within the bound. The peers get theirs in the same way.
-func loosest(t testing.TB, method ode.Method, bound float64, errorAt func(ode.Settings) float64) ode.Settings {
+// tighten calls errorAt with tighter and tighter tolerances, in quarter decades,
+// until the error is within the bound. The peers get theirs in the same way.
+func tighten(t testing.TB, method ode.Method, bound float64, errorAt func(ode.Settings) float64) {
 	t.Helper()
 	for digits := 4.0; digits <= 14; digits += 0.25 {
 		tol := math.Pow(10, -digits)
-		if s := (ode.Settings{Method: method, RelTol: tol, AbsTol: tol}); errorAt(s) <= bound {
-			return s
+		if errorAt(ode.Settings{Method: method, RelTol: tol, AbsTol: tol}) <= bound {
+			return
 		}
 	}
 	t.Fatalf("no tolerance gives an error of %g", bound)
-	return ode.Settings{}
 }
 
 // flowError is the largest relative error of η over the frequencies.
@@ -95,7 +94,7 @@ func flowError(eta []float64) (worst float64) {
 // at which run gives η to 1e-10.
 func shearSolver(t testing.TB, stateOnly bool, run func(s *adjoint.Solver, eta []float64) error) (s *adjoint.Solver) {
 	f, eta := shearFlow(t, 0), make([]float64, 2*len(omega))
-	loosest(t, ode.Dopri8, 1e-10, func(set ode.Settings) float64 {
+	tighten(t, ode.Dopri8, 1e-10, func(set ode.Settings) float64 {
 		var err error
 		s, err = adjoint.New(f.System, f.From, f.To, &adjoint.Settings{ODE: set, StateOnly: stateOnly})
 		check(t, err)
@@ -161,7 +160,7 @@ func layers(t testing.TB) func() error {
 }
 
 func orbit(t testing.TB) (run func() error) {
-	loosest(t, ode.DOP853, 1e-6, func(set ode.Settings) float64 {
+	tighten(t, ode.DOP853, 1e-6, func(set ode.Settings) float64 {
 		s, err := ode.NewStepper(arenstorf, len(orbitStart), &set)
 		check(t, err)
 		run = func() error {
@@ -182,7 +181,7 @@ func mlp(t testing.TB) (run func() error) {
 	want, wantGrad := exactNeuralODE(t, p, x)
 	var loss float64
 	end, dp := make([]float64, len(x)), make([]float64, len(p))
-	loosest(t, ode.DOP853, 1e-6, func(set ode.Settings) float64 {
+	tighten(t, ode.DOP853, 1e-6, func(set ode.Settings) float64 {
 		s, err := adjoint.New(sys, 0, 1, &adjoint.Settings{ODE: set, StateOnly: true})
 		check(t, err)
 		run = func() (err error) {

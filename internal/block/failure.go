@@ -25,11 +25,11 @@ func (w *Worker) Fail(lane int, err error) {
 // Failed reports whether the member in a lane has failed.
 func (w *Worker) Failed(lane int) bool { return w.failed[lane] != nil }
 
-// Failures yields each lane that has failed, with its error.
-func (w *Worker) Failures() iter.Seq2[int, error] {
-	return func(yield func(int, error) bool) {
+// Failures yields each lane that has failed.
+func (w *Worker) Failures() iter.Seq[int] {
+	return func(yield func(int) bool) {
 		for l := 0; w.failures > 0 && l < w.Count; l++ {
-			if w.Failed(l) && !yield(l, w.failed[l]) {
+			if w.Failed(l) && !yield(l) {
 				return
 			}
 		}

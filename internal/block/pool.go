@@ -152,8 +152,9 @@ func (p *Pool[J]) work(c *call[J], s *seat[J]) (n int64) {
 		if c.ctx.Err() != nil || c.do(s.job, int(i)) != nil {
 			c.cancelled.Store(true)
 		}
-		for lane, err := range s.job.Base().Failures() {
-			c.fail(first+lane, err)
+		w := s.job.Base()
+		for lane := range w.Failures() {
+			c.fail(first+lane, w.failed[lane])
 		}
 	}
 	if n > 0 && c.finished.Add(n) == c.blocks {

@@ -25,7 +25,7 @@ func Compile(f *Flow, t0, t1 float64, times []float64) (*Program, error) {
 	previous := t0
 	for i, t := range times {
 		if !(min(previous, t1) <= t && t <= max(previous, t1)) {
-			return nil, fmt.Errorf("Times[%d] = %v is out of order, or outside the span from %v to %v", i, t, t0, t1)
+			return nil, fmt.Errorf("the output time Times[%d] = %v is out of order, or outside the span from %v to %v", i, t, t0, t1)
 		}
 		previous = t
 	}

@@ -73,8 +73,8 @@ func TestSquaredErrors(t *testing.T) {
 			want, lows, got := make([]float64, lanes), make([]float64, lanes), normals(rng, lanes)
 			for i := 1; i < len(e); i++ {
 				scale := atol[i/lanes] + rtol[i/lanes]*max(math.Abs(y0[i]), math.Abs(y1[i]))
-				want[i%lanes] += math.Pow(e[i]/scale, 2)
-				lows[i%lanes] += math.Pow(low[i]/scale, 2)
+				want[i%lanes] += e[i] * e[i] / (scale * scale)
+				lows[i%lanes] += low[i] * low[i] / (scale * scale)
 			}
 			for l, sum := range want {
 				want[l] = sum * sum / (sum + share*lows[l])
