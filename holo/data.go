@@ -55,6 +55,18 @@ type Column struct {
 	// Steps, if not nil, holds the unit of the last digit to which each value
 	// was rounded.
 	Steps []float64
+
+	// Pole says that the quantity has a simple pole at X = 0, where it can have
+	// no value. The [Predictor] then gives X times it, which is smooth.
+	Pole bool
+}
+
+// factor returns the ratio of a Predictor's output at x to the column's quantity.
+func (c Column) factor(x float64) float64 {
+	if c.Pole {
+		return x
+	}
+	return 1
 }
 
 // A Binder returns the predictor, at the points x, of models that have the same
@@ -92,7 +104,7 @@ func (d Data) check(names []string) error {
 		return fmt.Errorf("row %d is at %v", i+1, d.X[i])
 	}
 	for c, column := range d.Columns {
-		if err := column.check(len(d.X)); err != nil {
+		if err := column.check(d.X); err != nil {
 			return fmt.Errorf("column %d: %w", c+1, err)
 		}
 	}
@@ -102,7 +114,8 @@ func (d Data) check(names []string) error {
 	return nil
 }
 
-func (c Column) check(rows int) error {
+func (c Column) check(x []float64) error {
+	rows := len(x)
 	for _, list := range []struct {
 		name   string
 		values []float64
@@ -115,6 +128,11 @@ func (c Column) check(rows int) error {
 			if v < list.least || v > MaxValue {
 				return fmt.Errorf("the %s in row %d is %v, outside %v to %v", list.name, i+1, v, list.least, MaxValue)
 			}
+		}
+	}
+	for i, v := range c.Values {
+		if c.factor(x[i]) == 0 && !math.IsNaN(v) {
+			return fmt.Errorf("row %d has a value on the pole at 0", i+1)
 		}
 	}
 	return nil

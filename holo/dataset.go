@@ -184,9 +184,9 @@ func (s *dataset) residuals(ctx context.Context, r, jac, p []float64) error {
 	for _, i := range s.direct {
 		for c, column := range s.Columns {
 			if y := column.Values[i]; !math.IsNaN(y) {
-				sigma := s.noise[c].sigma[i]
-				if r[row] = (s.out[at] - y) / sigma; jac != nil {
-					floats.ScaleTo(jac[row*n:][:n], 1/sigma, outJac[at*n:][:n])
+				sigma, factor := s.noise[c].sigma[i], column.factor(s.X[i])
+				if r[row] = (s.out[at]/factor - y) / sigma; jac != nil {
+					floats.ScaleTo(jac[row*n:][:n], 1/(factor*sigma), outJac[at*n:][:n])
 				}
 				row++
 			}
@@ -207,6 +207,9 @@ func (s *dataset) fitted() [][]float64 {
 		}
 		for k, i := range s.direct {
 			all[c][i] = s.out[(len(s.panels)*panelNodes+k)*columns+c]
+		}
+		if s.Columns[c].Pole {
+			floats.Div(all[c], s.X)
 		}
 	}
 	return all

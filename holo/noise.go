@@ -63,7 +63,7 @@ func columnNoise(x []float64, c Column, order []int, largest float64) noise {
 
 	// A row that is there twice is no evidence that its noise is small.
 	distinct := slices.CompactFunc(slices.Clone(order), func(i, j int) bool { return x[i] == x[j] && c.Values[i] == c.Values[j] })
-	good, rest := measure(x, c.Values, sigma, distinct)
+	good, rest := measure(x, c, sigma, distinct)
 	if len(good) == 0 {
 		squares, dof := moments(rest, func(sample) float64 { return 1 })
 		n := noise{source: FromResiduals, sigma: sigma, dof: max(dof, 1), ceiling: size}
@@ -86,8 +86,16 @@ func columnNoise(x []float64, c Column, order []int, largest float64) noise {
 	return noise{source: FromScatter, sigma: sigma, dof: dof}
 }
 
-// size returns the root mean square of the values.
+// size returns the root mean square of the values or, since a pole would
+// dominate that, their median size.
 func (c Column) size() float64 {
+	if c.Pole && slices.ContainsFunc(c.Values, finite) {
+		sizes := slices.DeleteFunc(slices.Clone(c.Values), math.IsNaN)
+		for i, v := range sizes {
+			sizes[i] = math.Abs(v)
+		}
+		return median(sizes)
+	}
 	var squares, count float64
 	for _, v := range c.Values {
 		if !math.IsNaN(v) {
@@ -105,11 +113,11 @@ type sample struct {
 
 // measure returns the scatter of the rows in order, run by run: first from the
 // runs in which it is resolved, then from the rest.
-func measure(x, y, floor []float64, order []int) (good, rest []sample) {
+func measure(x []float64, c Column, floor []float64, order []int) (good, rest []sample) {
 	const runLength = 48
 	runs := max(len(order)/runLength, 1)
 	good = make([]sample, 0, len(order))
-	var s smoother
+	s, y := smoother{factor: c.factor}, c.Values
 	var xs, ys []float64
 	for k := range runs {
 		rows := order[k*len(order)/runs : (k+1)*len(order)/runs]

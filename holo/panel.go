@@ -60,7 +60,7 @@ func newPanel(s *dataset, rows []int, depth int) *panel {
 	lo, hi := s.X[rows[0]], s.X[rows[len(rows)-1]]
 	p := &panel{rows: rows, mid: (lo + hi) / 2, half: (hi - lo) / 2, depth: depth}
 	for c, column := range s.Columns {
-		p.columns = append(p.columns, p.reduce(s.X, column.Values, s.noise[c].sigma))
+		p.columns = append(p.columns, p.reduce(s.X, column, s.noise[c].sigma))
 	}
 	return p
 }
@@ -80,20 +80,23 @@ func (p *panel) appendNodes(x []float64) []float64 {
 	return x
 }
 
-func (p *panel) reduce(x, y, sigma []float64) reduction {
+func (p *panel) reduce(x []float64, c Column, sigma []float64) reduction {
 	const n, blockRows = panelNodes, 128
+	y := c.Values
 	rows := slices.DeleteFunc(slices.Clone(p.rows), func(i int) bool { return math.IsNaN(y[i]) })
 	if len(rows) == 0 {
 		return reduction{}
 	}
-	r := reduction{offset: y[rows[len(rows)/2]]}
+	middle := rows[len(rows)/2]
+	r := reduction{offset: y[middle] * c.factor(x[middle])}
 	block := make([]float64, (n+1)*blockRows)
 	triangle := lsq.New(n + 1)
 	for part := range slices.Chunk(rows, blockRows) {
 		m := len(part)
 		for j, i := range part {
-			chebyshev(block[j:], n, m, p.local(x[i]), 1/sigma[i])
-			block[n*m+j] = (y[i] - r.offset) / sigma[i]
+			factor := c.factor(x[i])
+			chebyshev(block[j:], n, m, p.local(x[i]), 1/(factor*sigma[i]))
+			block[n*m+j] = (y[i] - r.offset/factor) / sigma[i]
 		}
 		triangle.Fold(block[:(n+1)*m])
 	}

@@ -20,7 +20,10 @@ type scatter struct {
 }
 
 // A smoother measures scatter, and keeps its buffers between runs.
-type smoother struct{ basis, residuals []float64 }
+type smoother struct {
+	factor           func(x float64) float64 // that makes the values smooth
+	basis, residuals []float64
+}
 
 // scatter fits y against the sorted x with polynomials of rising degree, which
 // it makes orthogonal on x as it goes. A variance under floor is rounding.
@@ -33,8 +36,10 @@ func (s *smoother) scatter(x, y []float64, floor float64) scatter {
 	n := len(x)
 	s.basis, s.residuals = slices.Grow(s.basis[:0], maxTerms*n), slices.Grow(s.residuals[:0], maxTerms*n)
 	r, t := slices.Clone(y), make([]float64, n)
-	floats.AddConst(-y[n/2], r)
+	first := s.basis[:n]
 	for i := range t {
+		first[i] = 1 / s.factor(x[i])
+		r[i] -= y[n/2] * s.factor(x[n/2]) * first[i]
 		if x[0] < x[n-1] {
 			t[i] = 2*(x[i]-x[0])/(x[n-1]-x[0]) - 1
 		}
@@ -73,15 +78,14 @@ func (s *smoother) scatter(x, y []float64, floor float64) scatter {
 }
 
 // extend appends and returns the orthonormal polynomial of degree k on t, or
-// nil if t has too few distinct points for it.
+// nil if t has too few distinct points for it. The basis starts from the shape
+// that it finds in its first place.
 func (s *smoother) extend(t []float64, k int) []float64 {
 	n := len(t)
 	s.basis = s.basis[:(k+1)*n]
 	q := s.basis[k*n:]
 	if k == 0 {
-		for i := range q {
-			q[i] = 1 / math.Sqrt(float64(n))
-		}
+		floats.Scale(1/floats.Norm(q, 2), q)
 		return q
 	}
 	// The three-term recurrence, then a full pass against its drift.
