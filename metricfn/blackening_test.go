@@ -115,8 +115,12 @@ func TestWrongMetricsAreNamed(t *testing.T) {
 		checkCauses(t, map[string]error{cause: errOf(metricfn.FromTable(tabulate(f, 101, 0, 1)))})
 	}
 	checkCauses(t, map[string]error{
-		"too few":       errOf(metricfn.FromTable(tabulate(good, 4, 0, 1))),
-		"covers only":   errOf(metricfn.FromTable(tabulate(good, 50, 0, 0.5))),
+		"too few":        errOf(metricfn.FromTable(tabulate(good, 4, 0, 1))),
+		"covers only":    errOf(metricfn.FromTable(tabulate(good, 50, 0, 0.5))),
+		"too wide a gap": errOf(metricfn.FromTable([]float64{0, 0.1, 0.2, 0.9, 1}, []float64{1, 1, 1, 0.3, 0})),
+		"changes too fast": errOf(metricfn.FromTable(tabulate(func(z float64) float64 {
+			return good(z) * (1 + z*z*math.Tanh(30*(z-0.1)))
+		}, 101, 0.11, 1))),
 		"rescale z":     errOf(metricfn.FromTable(tabulate(good, 50, 0, 2))),
 		"both f = ":     errOf(metricfn.FromTable([]float64{0.5, 0.5}, []float64{1, 2})),
 		"but 0 of f":    errOf(metricfn.FromTable([]float64{0.5}, nil)),

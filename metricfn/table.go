@@ -13,11 +13,13 @@ import (
 const (
 	minTableRows = 5
 	maxEndGap    = 0.15 // how far from z = 0 and z = 1 a table may stop
+	maxRowGap    = 1.0 / 3
 	zSlack       = 1e-12
 )
 
 // FromTable returns the metric with the values f at the points z, in any order.
-// The points lie in [0, 1] and come within 0.15 of each end, and the values
+// The points lie in [0, 1] and come within 0.15 of each end and 1/3 of one
+// another, and the values
 // have to describe a black hole as for [FromFunc]. The cost is linear in the rows.
 //
 // Between the rows G is a not-a-knot cubic from gonum/interp. Where a polynomial
@@ -37,6 +39,9 @@ func FromTable(z, f []float64) (Blackening, error) {
 			b := Blackening{Fixed(p.At)}
 			return b, b.Check()
 		}
+	}
+	if err := r.checkMissingEnds(ends); err != nil {
+		return Blackening{}, err
 	}
 	g, err := r.interpolate(ends)
 	if err != nil {
@@ -65,7 +70,7 @@ func tidyRows(z, f []float64) (r rows, err error) {
 			z = 0
 		case z >= 1-zSlack:
 			z = 1
-		case v <= 0:
+		case v <= 0 && (z < 0.9 || v < -1e-3): // next to the horizon, f may round to zero
 			return r, notPositive(z, v)
 		}
 		switch {
@@ -85,6 +90,11 @@ func tidyRows(z, f []float64) (r rows, err error) {
 	case r.z[0] > maxEndGap || r.z[n-1] < 1-maxEndGap:
 		return r, fmt.Errorf("metricfn: the table covers only z = %v to %v, and has to come within %v of both 0 and 1", r.z[0], r.z[n-1], maxEndGap)
 	}
+	for i, z := range r.z[1:] {
+		if z-r.z[i] > maxRowGap {
+			return r, fmt.Errorf("metricfn: the table has no rows between z = %v and %v, too wide a gap to bridge", r.z[i], z)
+		}
+	}
 	return r, nil
 }
 
@@ -102,9 +112,23 @@ func (r rows) windows(side int) []window {
 		} else {
 			w.lo = w.z[0]
 		}
+		if w.z[n-1]-w.z[0] < (w.hi-w.lo)*2/3 { // too few to be continued to a missing end
+			break
+		}
 		ws = append(ws, w)
 	}
 	return ws
+}
+
+// checkMissingEnds refuses a patch that swings away between the last row and the end.
+func (r rows) checkMissingEnds(ends [2]patch) error {
+	for side, last := range []float64{r.z[0], r.z[len(r.z)-1]} {
+		end, g := float64(side), ends[side].At(last)
+		if !(math.Abs(ends[side].At(end)-g) <= 3*(1+math.Abs(g))) {
+			return fmt.Errorf("metricfn: the table stops at z = %v and changes too fast there to be continued to z = %v; add rows", last, end)
+		}
+	}
+	return nil
 }
 
 // interpolate returns G through the rows, with the ends taken from the patches.

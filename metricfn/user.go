@@ -2,7 +2,10 @@ package metricfn
 
 import (
 	"errors"
+	"math"
 	"slices"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/holode/holode/ode/sym"
 )
@@ -11,7 +14,7 @@ import (
 // use. A solver stops at the breakpoints, which should bracket any kink or
 // feature narrow enough to be stepped over.
 func Fixed(f func(z float64) float64, breakpoints ...float64) Func {
-	return &fixed{f, slices.Sorted(slices.Values(breakpoints))}
+	return &fixed{f, slices.Compact(slices.Sorted(slices.Values(breakpoints)))}
 }
 
 type fixed struct {
@@ -40,7 +43,8 @@ func (*fixed) Grad([]float64, float64, []float64) (first, n int) { return 0, 0 }
 
 // FromFunc returns the metric whose f(z) is a plain Go function, such as the
 // Predict method of a gonum interpolator. It has to have f(0) = 1, f′(0) = 0 and
-// f(1) = 0, and to pass [Blackening.Check]. The breakpoints are as for [Fixed].
+// f(1) = 0, and to pass [Blackening.Check]. Features down to a width of 1e-4
+// are found by a scan; give breakpoints, as for [Fixed], for narrower ones.
 //
 // Near z = 0 and z = 1, where (1 - f)/z² and f/(1 - z) would lose their digits,
 // a polynomial fitted to f stands in for it. f is never called at either end.
@@ -80,6 +84,32 @@ func FromFunc(f func(z float64) float64, breakpoints ...float64) (Blackening, er
 			return ends[1].At(z)
 		}
 		return impliedG(z, f(z))
-	}, breakpoints...)}
+	}, append(narrowFeatures(f, max(ends[0].rms, ends[1].rms)), breakpoints...)...)}
 	return b, b.Check()
+}
+
+// narrowFeatures returns points of (0, 1) at which f changes on a scale below
+// about 0.01, so that a solver that stops on them cannot step over the change.
+// They are the peaks of the sixth differences that stand out of the noise in f.
+func narrowFeatures(f func(float64) float64, noise float64) (peaks []float64) {
+	const points, cell, order = 8192, 32, 6
+	d := make([]float64, points-1)
+	for i := range d {
+		d[i] = f(float64(i+1) / points)
+	}
+	for range order {
+		for i := range len(d) - 1 {
+			d[i] -= d[i+1]
+		}
+		d = d[:len(d)-1]
+	}
+	for i := range d {
+		d[i] = math.Abs(d[i])
+	}
+	for first := 0; first < len(d); first += cell {
+		if i := first + floats.MaxIdx(d[first:min(first+cell, len(d))]); d[i] > 1e-11+300*noise {
+			peaks = append(peaks, float64(i+1+order/2)/points)
+		}
+	}
+	return peaks
 }

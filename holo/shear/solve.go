@@ -115,7 +115,7 @@ func (f *Flow) explain(err error, omega []float64) error {
 	}
 	w, cause := omega[batch.Members[0]], batch.Errs[0]
 	if layers := len(f.ODE.Grid) - 1; layers > 0 {
-		return fmt.Errorf("shear: %d layers diverge at ω = %v, where Euler steps are too coarse; use more layers or the continuous flow: %w", layers, w, cause)
+		return fmt.Errorf("shear: %d layers diverge at ω = %v, where Euler steps are too coarse; use more layers or the continuous flow: %w", layers, w, ode.ErrNotFinite)
 	}
 	return fmt.Errorf("shear: the flow fails at ω = %v, where the metric may be too rough or too cold: %w", w, cause)
 }

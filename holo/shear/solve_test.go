@@ -151,6 +151,7 @@ func TestStiffFrequenciesAgreeWithExplicitSteps(t *testing.T) {
 func TestTablesAndFunctions(t *testing.T) {
 	emd := metricfn.EMD(5)
 	bump := metricfn.Blackening{G: metricfn.Fixed(func(z float64) float64 { return 1 + math.Exp(-200*(z-0.4)*(z-0.4)) })}
+	spike := metricfn.Blackening{G: metricfn.Fixed(func(z float64) float64 { return 1 + math.Exp(-1e8*(z-0.437)*(z-0.437)) }, 0.436, 0.437, 0.438)}
 	table := func(f metricfn.Func, rows int, from, to float64, format string) metricfn.Blackening {
 		z, values := floats.Span(make([]float64, rows), from, to), make([]float64, rows)
 		for i := range z {
@@ -173,6 +174,7 @@ func TestTablesAndFunctions(t *testing.T) {
 		"rounded bump":      {table(bump, 20001, 0, 1, "%.6f"), bump, 3e-5},
 		"function":          {must(metricfn.FromFunc(emd.At)), emd, 1e-11},
 		"bump function":     {must(metricfn.FromFunc(bump.At)), bump, 1e-11},
+		"spike":             {must(metricfn.FromFunc(spike.At)), spike, 1e-11},
 		"cold function": {
 			must(metricfn.FromFunc(func(z float64) float64 { return 1 - z*z*z - 2.89*z*z*z*(1-z) })),
 			metricfn.ReissnerNordstrom(3.4), 1e-11,
