@@ -169,10 +169,6 @@ func (s shearSource) score(ctx context.Context, omega []float64, learn shearLear
 	if err != nil {
 		return noScore(err.Error())
 	}
-	highest := floats.Norm(omega, math.Inf(1))
-	if largest := cmplxs.Norm(eta, math.Inf(1)); largest > 100*(1+highest*highest) {
-		return noScore(fmt.Sprintf("ten layers are unstable here, and give |η| = %.1e", largest))
-	}
 	f, verdict := learn(eta)
 	if f == nil {
 		return noScore(verdict.Error())

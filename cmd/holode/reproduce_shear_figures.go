@@ -2,10 +2,8 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"gonum.org/v1/gonum/cmplxs"
 
@@ -118,7 +116,11 @@ func weightsPanel(title string, metrics []string, rows []verify.ShearResult, met
 
 // barsPanel draws a group of bars for each metric, with one for each method.
 func barsPanel(title, measure string, rows []verify.ShearResult, of func(verify.Score) float64) figure.Panel {
-	p := figure.Panel{Title: title, Y: figure.Axis{Label: measure, Log: true}}
+	p := figure.Panel{
+		Title: title,
+		X:     figure.Axis{Label: "metric, in the order of the table"},
+		Y:     figure.Axis{Label: measure, Log: true, Min: 1e-15, Max: 1e6}, // with room for the legend
+	}
 	for k, method := range shearMethods {
 		bars := figure.Series{Style: figure.Bars, Label: method, Color: figure.Color(k)}
 		for i, c := range rows {
@@ -132,10 +134,5 @@ func barsPanel(title, measure string, rows []verify.ShearResult, of func(verify.
 		}
 		p.Series = append(p.Series, bars)
 	}
-	var names []string
-	for i, c := range rows {
-		names = append(names, fmt.Sprint(i+1, " ", c.Metric))
-	}
-	p.X.Label = strings.Join(names, ", ")
 	return p
 }
