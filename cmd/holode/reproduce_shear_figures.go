@@ -119,7 +119,7 @@ func barsPanel(title, measure string, rows []verify.ShearResult, of func(verify.
 	p := figure.Panel{
 		Title: title,
 		X:     figure.Axis{Label: "metric, in the order of the table"},
-		Y:     figure.Axis{Label: measure, Log: true, Min: 1e-15, Max: 1e6}, // with room for the legend
+		Y:     figure.Axis{Label: measure, Log: true, Min: 1e-17, Max: 1e6}, // with room for the legend
 	}
 	for k, method := range shearMethods {
 		bars := figure.Series{Style: figure.Bars, Label: method, Color: figure.Color(k)}
