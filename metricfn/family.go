@@ -24,11 +24,14 @@ var families = []family{
 	{"emd", "Q", EMD, func(u float64) float64 { return u * (4 + u) / 4 }},
 }
 
+// axion has a massive graviton, so it is no candidate for [Nearest].
+var axion = family{name: "axion", param: "alpha2", metric: Axion}
+
 // ErrUnknownName reports that [Named] was not given the name of a black hole.
 var ErrUnknownName = errors.New(`metricfn: not a named black hole, such as "schwarzschild", "rn:q=2" or "emd:Q=5"`)
 
-// Named returns the checked metric "schwarzschild", "rn:q=VALUE" or
-// "emd:Q=VALUE". Case and spaces between the parts do not matter.
+// Named returns the checked metric "schwarzschild", "rn:q=VALUE", "emd:Q=VALUE"
+// or "axion:alpha2=VALUE". Case and spaces between the parts do not matter.
 func Named(spec string) (Blackening, error) {
 	name, setting, hasSetting := strings.Cut(spec, ":")
 	name = strings.ToLower(strings.TrimSpace(name))
@@ -38,7 +41,7 @@ func Named(spec string) (Blackening, error) {
 		}
 		return Schwarzschild(), nil
 	}
-	for _, fam := range families {
+	for _, fam := range append([]family{axion}, families...) {
 		if name != fam.name {
 			continue
 		}

@@ -1,0 +1,158 @@
+package entropy
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/holode/holode/holo"
+	"github.com/holode/holode/holo/internal/suspect"
+	"github.com/holode/holode/holo/shear"
+	"github.com/holode/holode/metricfn"
+	"github.com/holode/holode/ode/sym"
+)
+
+// The names in a fitted [holo.Model].
+const (
+	RadialName        = "h" // 1/B²
+	ConstantName      = "constant"
+	NormalisationName = "normalisation of S"
+)
+
+// FitSettings describe the model behind a table. A nil pointer or a zero field
+// means the default.
+type FitSettings struct {
+	// Shear, if not nil, is the viscosity of the same black hole, and is fitted
+	// too. The model then has both components of the metric.
+	Shear *shear.Spectrum
+
+	// Normalisation says that the entropies have an overall factor, to be learned.
+	Normalisation bool
+
+	// Start and NoKnots are as in [holo.Settings].
+	Start   *holo.Model
+	NoKnots bool
+}
+
+// Fit learns B and the entropy's constant from a table. Read the metric with [B]
+// and [A], and continue the data with [Entropy]. Past the deepest surface, B is
+// only the smoothest continuation, and its band widens.
+//
+// If no metric explains the data, the best one comes with a
+// [*holo.MisfitError], which names the likely cause where there is one.
+func Fit(ctx context.Context, t Table, settings *FitSettings) (*holo.Result, error) {
+	if settings == nil {
+		settings = &FitSettings{}
+	}
+	problem, err := t.Problem(settings)
+	if err != nil {
+		return nil, err
+	}
+	result, err := suspect.Fit(ctx, problem, &holo.Settings{Start: settings.Start, NoKnots: settings.NoKnots}, settings.suspects(t))
+	if result == nil {
+		return nil, err
+	}
+	floats.AddConst(problem.Scalars[0].Value, result.Data[0].Fitted[0])
+	if misfit, ok := errors.AsType[*holo.MisfitError](err); ok && misfit.Index > 0 {
+		_, alone := shear.Fit(ctx, *settings.Shear, nil)
+		if own, ok := errors.AsType[*holo.MisfitError](alone); ok {
+			misfit.Cause = own.Cause
+		}
+	}
+	return result, err
+}
+
+// Problem returns the problem that [Fit] solves, for [holo.Join]. Where A = 1/B²,
+// rename [RadialName] to the metric of the other data. The problem's data are the
+// entropies less the guess of the constant, so that no constant changes the fit.
+func (t Table) Problem(s *FitSettings) (holo.Problem, error) {
+	if s == nil {
+		s = &FitSettings{}
+	}
+	widths, entropies, err := t.distinct()
+	if err != nil {
+		return holo.Problem{}, err
+	}
+	uses, factor := []string{RadialName, ConstantName}, 1.0
+	if s.Normalisation {
+		// The narrow strips give it, or failing them the slope along the horizon.
+		k := len(widths) / 2
+		factor = (entropies[k] - entropies[0]) / (vacuum(widths[k]) - vacuum(widths[0]) + 4*math.Pi*max(0, widths[k]-max(widths[0], 1.5)))
+		if uses = append(uses, NormalisationName); factor == 0 {
+			return holo.Problem{}, errors.New("entropy: S does not change with the width")
+		}
+	}
+	constant, size := entropies[0]-factor*vacuum(widths[0]), math.Abs(factor)
+	p := holo.Problem{
+		Functions: []holo.Function{{Name: RadialName, Blackening: true, Guess: 1}},
+		Scalars:   []holo.Scalar{{Name: ConstantName, Value: constant, Scale: size * (100 + 20*widths[0] - vacuum(widths[0]))}},
+		Data: []holo.Data{{
+			Name: "the entropies", X: t.Width, Columns: []holo.Column{t.shifted(constant, size, widths)},
+			Uses: uses, Analytic: true, Bind: bind(constant),
+		}},
+	}
+	if s.Normalisation {
+		p.Scalars = append(p.Scalars, holo.Scalar{Name: NormalisationName, Value: factor, Scale: size})
+	}
+	if s.Shear == nil {
+		return p, nil
+	}
+	viscous, err := s.Shear.Problem(nil)
+	if err != nil {
+		return holo.Problem{}, err
+	}
+	return holo.Join(p, viscous)
+}
+
+// bind predicts l(S - shift), from the parameters of h, the constant and, if
+// there is one, the normalisation.
+func bind(shift float64) holo.Binder {
+	return func(m *holo.Model, widths []float64, tol float64) (holo.Predictor, error) {
+		form, err := radial(m)
+		if err != nil {
+			return nil, err
+		}
+		n := len(form.Params())
+		curve, learned := form.G.(sym.Curve)
+		return func(ctx context.Context, dst, jac, p []float64) error {
+			factor := 1.0
+			if len(p) > n+1 {
+				factor = p[n+1]
+			}
+			clear(jac)
+			return eachSurface(ctx, form.With(p[:n]).(metricfn.Blackening), widths, tol, math.Sqrt(tol)/10, func(i int, s *surface) {
+				l, entropy := widths[i], s.entropy(widths[i])
+				if dst[i] = l * (factor*entropy + (p[n] - shift)); jac == nil {
+					return
+				}
+				row := jac[i*len(p):][:len(p)]
+				if learned {
+					s.gradient(row[:n], curve)
+					floats.Scale(l*factor, row[:n])
+				}
+				copy(row[n:], []float64{l, l * entropy})
+			})
+		}, nil
+	}
+}
+
+func (s FitSettings) suspects(t Table) (list []suspect.Suspect) {
+	add := func(data Table, other FitSettings, cause func(*holo.Result) string) {
+		list = append(list, suspect.Suspect{Problem: func() (holo.Problem, error) { return data.Problem(&other) }, Cause: cause})
+	}
+	doubled := Table{slices.Clone(t.Width), t.Entropy, slices.Clone(t.WidthSteps)}
+	floats.Scale(2, doubled.Width)
+	floats.Scale(2, doubled.WidthSteps)
+	add(doubled, s, suspect.Say("l seems to be half the width of the strip: double that column"))
+	if other := s; !s.Normalisation {
+		other.Normalisation = true
+		add(t, other, func(r *holo.Result) string {
+			return fmt.Sprintf("S seems to be %.6g times too large for 16πG = 1: divide the data by that, or let the fit learn the normalisation", r.Scalars[NormalisationName])
+		})
+	}
+	return list
+}

@@ -1,0 +1,145 @@
+package entropy
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"runtime"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/holode/holode/metricfn"
+)
+
+// The limits on a strip's width, in units where the horizon is at z = 1.
+const (
+	MinWidth = 1e-12
+	MaxWidth = 1e6
+)
+
+// A Strip is a strip's minimal surface.
+type Strip struct {
+	Entropy float64 // per unit length, less the pole 8π/z at the boundary
+	Turning float64 // the deepest z that it reaches
+}
+
+// Solve returns the strip of each width in the metric whose 1/B² is h. Where
+// several surfaces have the same width, the least counts.
+func Solve(ctx context.Context, h metricfn.Blackening, widths []float64) ([]Strip, error) {
+	if err := checkWidths(widths); err != nil {
+		return nil, err
+	}
+	strips := make([]Strip, len(widths))
+	err := eachSurface(ctx, h, widths, 1e-14, 1e-14, func(i int, s *surface) {
+		strips[i] = Strip{s.entropy(widths[i]), s.turning}
+	})
+	if err != nil {
+		return nil, err
+	}
+	return strips, nil
+}
+
+func checkWidths(widths []float64) error {
+	for i, l := range widths {
+		if !(MinWidth <= l && l <= MaxWidth) {
+			return fmt.Errorf("entropy: width %d of %d is %v, and has to be from %g to %g", i+1, len(widths), l, MinWidth, MaxWidth)
+		}
+	}
+	return nil
+}
+
+// eachSurface calls visit, from several goroutines, with the least surface of
+// each width. Its integrals are good to tol, and its own width to miss.
+func eachSurface(ctx context.Context, h metricfn.Blackening, widths []float64, tol, miss float64, visit func(i int, s *surface)) error {
+	const chunk = 256
+	if err := h.Check(); err != nil {
+		return fmt.Errorf("entropy: 1/B²: %w", err)
+	}
+	first := newSurface(h, tol)
+	survey := newSurvey(first, min(64+len(widths)/16, 512))
+	run := func(s *surface, from int) error {
+		for i := from; i < min(from+chunk, len(widths)) && ctx.Err() == nil; i++ {
+			survey.least(s, widths[i], miss)
+			if math.IsNaN(s.bulk) {
+				return fmt.Errorf("entropy: 1/B² is not positive on the surface of width %v", widths[i])
+			}
+			visit(i, s)
+		}
+		return ctx.Err()
+	}
+	if len(widths) <= chunk {
+		return run(first, 0)
+	}
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for from := 0; from < len(widths); from += chunk {
+		group.Go(func() error { return run(first.clone(), from) })
+	}
+	return group.Wait()
+}
+
+// A survey lists surfaces from the boundary to the horizon. It keeps the square
+// root of the width, which is nearly linear in the depth.
+type survey []mark
+
+type mark struct{ depth, root float64 }
+
+func newSurvey(s *surface, count int) survey {
+	marks := survey{{}}
+	for k, depth := 1, 0.0; depth < maxDepth; k++ {
+		if depth = min(depth*(1+16/float64(count)), maxDepth); k < count {
+			depth = math.Atanh(math.Sqrt(float64(k) / float64(count)))
+		}
+		s.move(depth)
+		marks = append(marks, mark{depth, math.Sqrt(s.width)})
+	}
+	return marks
+}
+
+// least moves s to the surface of least entropy among those of the given width.
+// A surface on which the width falls with the depth is a saddle, and never least.
+func (marks survey) least(s *surface, width, miss float64) {
+	root, best, lowest, depth := math.Sqrt(width), 0.0, math.Inf(1), 0.0
+	for k, m := range marks {
+		switch last := k == len(marks)-1; {
+		case !last && (m.root >= root || marks[k+1].root < root), last && m.root >= root:
+			continue
+		case last:
+			depth = maxDepth
+			s.move(depth)
+		default:
+			depth = s.seek(root, miss, m, marks[k+1])
+		}
+		if entropy := s.entropy(width); !(entropy >= lowest) {
+			best, lowest = depth, entropy
+		}
+	}
+	if depth != best {
+		s.move(best)
+	}
+}
+
+// seek moves s to the surface between lo and hi whose width is root², by secants
+// that stay inside the bracket, and returns its depth.
+func (s *surface) seek(root, miss float64, lo, hi mark) float64 {
+	a, b := lo, hi
+	for range 100 {
+		depth := a.depth + (root-a.root)*(b.depth-a.depth)/(b.root-a.root)
+		if !(lo.depth < depth && depth <= hi.depth) {
+			depth = (lo.depth + hi.depth) / 2
+		}
+		s.move(depth)
+		if math.Abs(a.root-root) > math.Abs(b.root-root) {
+			a = b
+		}
+		if b = (mark{depth, math.Sqrt(s.width)}); b.root < root {
+			lo = b
+		} else {
+			hi = b
+		}
+		if !(math.Abs(b.root-root) > miss*root) || hi.depth-lo.depth <= miss*depth {
+			break
+		}
+	}
+	return b.depth
+}

@@ -1,0 +1,120 @@
+package graviton
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/holode/holode/holo"
+	"github.com/holode/holode/holo/internal/spectral"
+	"github.com/holode/holode/holo/internal/suspect"
+	"github.com/holode/holode/metricfn"
+)
+
+// The names in a fitted [holo.Model]. The function under MassName is μ = m²/z².
+const (
+	MetricName        = spectral.MetricName
+	MassName          = "mu"
+	NormalisationName = spectral.NormalisationName
+)
+
+// A Spectrum is a table of Re η(ω). The frequencies may come in any order,
+// repeat, and be zero or negative.
+type Spectrum struct {
+	Omega []float64
+	Re    holo.Column
+}
+
+// FitSettings describe the model behind a spectrum. A nil pointer or a zero field
+// means the default.
+type FitSettings struct {
+	// Metric and Mass are f and μ = m²/z², where they are known. What is left
+	// out is learned. One spectrum determines only one function, so with both
+	// left out the bands are wide.
+	Metric metricfn.Blackening
+	Mass   metricfn.Func
+
+	// Temperature, if positive, is the temperature in the units of the
+	// frequencies. By default they are in units where the horizon is at z = 1.
+	Temperature float64
+
+	// Normalisation says that the data have an overall factor, to be learned.
+	Normalisation bool
+
+	// Start and NoKnots are as in [holo.Settings].
+	Start   *holo.Model
+	NoKnots bool
+}
+
+var observable = spectral.Observable{
+	Name:    "the spectrum of Re η",
+	Uses:    []string{MetricName, MassName},
+	Typical: func(omega float64) float64 { return 1 + omega*omega },
+	Flow: func(m *holo.Model) (holo.Flow, error) {
+		f, ok := m.Functions[MetricName].(metricfn.Blackening)
+		if !ok || m.Functions[MassName] == nil {
+			return holo.Flow{}, errors.New("the model lacks a continuous metric or a mass; it comes from another kind of fit")
+		}
+		return newFlow(f, m.Functions[MassName])
+	},
+}
+
+// Fit learns the mass, the metric or both from a spectrum. Read them with
+// [MassSquared] and result.At([MetricName], z...), and continue the data with
+// [Viscosity].
+//
+// If no model explains the spectrum, the best one comes with a
+// [*holo.MisfitError], which names the likely cause where there is one.
+func Fit(ctx context.Context, spectrum Spectrum, settings *FitSettings) (*holo.Result, error) {
+	if settings == nil {
+		settings = &FitSettings{}
+	}
+	problem, err := spectrum.Problem(settings)
+	if err != nil {
+		return nil, err
+	}
+	return suspect.Fit(ctx, problem, &holo.Settings{Start: settings.Start, NoKnots: settings.NoKnots}, settings.suspects(spectrum))
+}
+
+// Problem returns the problem that [Fit] solves, for [holo.Join].
+func (sp Spectrum) Problem(s *FitSettings) (holo.Problem, error) {
+	if s == nil {
+		s = &FitSettings{}
+	}
+	p := holo.Problem{Functions: []holo.Function{spectral.Metric(s.Metric), {Name: MassName, Known: s.Mass, Guess: 1, Scale: 3}}}
+	p, err := observable.Problem(p, sp.Omega, spectral.Units{Temperature: s.Temperature, Normalisation: s.Normalisation}, sp.Re)
+	return p, wrap(err)
+}
+
+func (s FitSettings) suspects(spectrum Spectrum) (list []suspect.Suspect) {
+	add := func(other FitSettings, cause func(*holo.Result) string) {
+		list = append(list, suspect.Suspect{Problem: func() (holo.Problem, error) { return spectrum.Problem(&other) }, Cause: cause})
+	}
+	if other := s; !s.Normalisation {
+		other.Normalisation = true
+		add(other, func(r *holo.Result) string {
+			return fmt.Sprintf("Re η seems to be %.6g times too large: divide the data by that, or let the fit learn the normalisation", r.Scalars[NormalisationName])
+		})
+	}
+	if other := s; s.Metric.G != nil || s.Mass != nil {
+		other.Metric, other.Mass = metricfn.Blackening{}, nil
+		add(other, suspect.Say("the data do not agree with the metric or the mass that was given"))
+	}
+	return list
+}
+
+// MassSquared returns m² = z²μ of a model at each z, or nil if it has no mass.
+func MassSquared(m *holo.Model, z ...float64) []holo.Estimate {
+	mass := m.At(MassName, z...)
+	for i, e := range mass {
+		mass[i] = holo.Estimate{Value: z[i] * z[i] * e.Value, Error: z[i] * z[i] * e.Error}
+	}
+	return mass
+}
+
+// Viscosity returns Re η of a model at any frequencies, with errors. It continues
+// the data that the model was fitted to: the units and the normalisation are the same.
+func Viscosity(ctx context.Context, m *holo.Model, omega []float64) ([]holo.Estimate, error) {
+	columns, err := observable.Predict(ctx, m, omega, 1)
+	return columns[0], wrap(err)
+}
