@@ -75,6 +75,8 @@ func (lin *linear) modes() []mode {
 		steps[k] = h.step
 	}
 	cost := lin.score()
+	var blocks [][]float64
+	var sizes []float64
 	for range draws {
 		for range sweepsPerDraw {
 			for k, h := range lin.all {
@@ -95,6 +97,13 @@ func (lin *linear) modes() []mode {
 				block[j*m+i] = v / math.Sqrt(draws)
 			}
 		}
+		blocks, sizes = append(blocks, block), append(sizes, floats.Norm(block, 2))
+	}
+	// A band is a quantile, which a few very wide draws move far less than they
+	// move the variance. The factor is calibrated by verify.BandCoverage.
+	limit := 1.4 * median(slices.Clone(sizes))
+	for k, block := range blocks {
+		floats.Scale(min(1, limit/sizes[k]), block)
 		moment.Fold(block)
 	}
 	var modes []mode

@@ -120,7 +120,7 @@ func (l *learner) run(ctx context.Context) (*outcome, error) {
 		settled := gain < 0.05 || max(gain, lastGain) < near && gain > lastGain/4
 		switch lastGain = gain; {
 		case !settled:
-			after, err := l.step(ctx)
+			after, err := l.step(ctx, loss, gain)
 			if err != nil {
 				return nil, err
 			}
@@ -159,7 +159,7 @@ func (l *learner) cool() {
 		h := &s.heat
 		h.lo = min(h.lo, math.Log(max(1, s.level/l.cooling)))
 		if h.hi = math.Log(max(1, 10*s.level)); s.Loss {
-			h.hi = h.lo
+			h.lo, h.hi = 0, 0
 		}
 	}
 }
@@ -167,9 +167,7 @@ func (l *learner) cool() {
 // reheat lets the next call of cool raise the noise, after a step that aimed too far.
 func (l *learner) reheat() {
 	for _, s := range l.sets {
-		if !s.Loss {
-			s.heat.lo = math.Inf(1)
-		}
+		s.heat.lo = math.Inf(1)
 	}
 }
 
@@ -203,9 +201,9 @@ func (l *learner) resize(determined []float64) (changed bool) {
 	return changed
 }
 
-// step takes one step down the loss from the point of linearisation, and
-// returns the new loss.
-func (l *learner) step(ctx context.Context) (float64, error) {
+// step takes one step down the loss from the point of linearisation, which
+// promises the given gain, and returns the new loss.
+func (l *learner) step(ctx context.Context, loss, gain float64) (float64, error) {
 	widths, m := l.appendWidths(nil), len(l.r)
 	n := len(widths)
 	trust := make([]float64, 0, m)
@@ -231,7 +229,7 @@ func (l *learner) step(ctx context.Context) (float64, error) {
 		floats.DivTo(r[m:], theta, widths)
 		return nil
 	}}
-	result, err := fit.LeastSquares(ctx, problem, l.theta(), &fit.Settings{MaxIterations: 1, Scale: widths, Tol: 1e-4})
+	result, err := fit.LeastSquares(ctx, problem, l.theta(), &fit.Settings{MaxIterations: 1, Scale: widths, Tol: 1e-4 * min(1, 100*gain/loss)})
 	if err != nil {
 		return 0, err
 	}

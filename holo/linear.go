@@ -133,8 +133,9 @@ func (lin *linear) score() float64 {
 		cost += 2 * math.Log(math.Abs(t.At(k, k)))
 	}
 	for _, h := range lin.all {
+		const tail = 4 // the degrees of freedom of a Student distribution, which data can overrule
 		off := (h.value - h.mean) / h.width
-		cost += off * off
+		cost += (tail + 1) * math.Log1p(off*off/tail)
 	}
 	if cost += t.At(n, n) * t.At(n, n); math.IsNaN(cost) {
 		return math.Inf(1)

@@ -149,7 +149,11 @@ func (m *Model) Scalar(name string) Estimate {
 // model, with their errors. It is like [Model.Estimate], and costs one Jacobian.
 func (m *Model) Predict(ctx context.Context, predict Predictor, count int, uses ...string) ([]Estimate, error) {
 	p := m.Params(uses...)
-	values, jac := make([]float64, count), make([]float64, count*len(p))
+	values := make([]float64, count)
+	var jac []float64
+	if len(m.modes) > 0 {
+		jac = make([]float64, count*len(p))
+	}
 	if err := predict(ctx, values, jac, p); err != nil {
 		return nil, err
 	}

@@ -37,6 +37,11 @@ type Function struct {
 	// far from it the spline may be. The default Scale is 1.
 	Guess, Scale float64
 
+	// Decay, if positive, is the expected ratio between successive terms of the
+	// function's Chebyshev series. The lower it is, the smoother the function.
+	// The data overrule it where they can.
+	Decay float64
+
 	// MaxSize, if positive, limits the number of the spline's coefficients.
 	// N layers have all their freedom at N.
 	MaxSize int
@@ -72,8 +77,8 @@ type Settings struct {
 func (p Problem) check() error {
 	var names, unknown, used []string
 	for _, f := range p.Functions {
-		if !finite(f.Guess) || !finite(f.Scale) || f.Scale < 0 || f.MaxSize < 0 {
-			return fmt.Errorf("holo: function %q needs a finite Guess, and a Scale and MaxSize that are not negative", f.Name)
+		if !finite(f.Guess) || !finite(f.Scale) || f.Scale < 0 || f.MaxSize < 0 || !(f.Decay >= 0 && f.Decay < 1) {
+			return fmt.Errorf("holo: function %q needs a finite Guess, a Scale and MaxSize that are not negative, and a Decay from 0 to under 1", f.Name)
 		}
 		if names = append(names, f.Name); f.Known == nil {
 			unknown = append(unknown, f.Name)

@@ -148,10 +148,14 @@ func (s *set) report(directions float64) (Report, *MisfitError) {
 	own, dof, ownDOF := float64(s.count)*s.level*s.level, max(count-directions, 1), max(float64(s.count)-directions, 1)
 	r.ChiSquare = (own + s.beyond) / dof
 
+	if s.Loss {
+		return r, nil
+	}
+
 	// A smooth misfit shows best in the residuals that a model can change.
 	wrong := significant(own/ownDOF, ownDOF, noiseDOF) || significant(r.ChiSquare, dof, noiseDOF)
 	switch {
-	case s.Loss || !wrong && r.Noise != FromResiduals:
+	case !wrong && r.Noise != FromResiduals:
 		return r, nil
 	case r.Noise != FromErrors && r.Relative < numerical,
 		r.Noise == FromResiduals && !significant(residuals/ceilings*count/dof, dof, max(noiseDOF, 6)):

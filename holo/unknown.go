@@ -23,13 +23,13 @@ const (
 // A hyper is a setting of the prior, which the evidence chooses.
 type hyper struct {
 	value       float64
-	mean, width float64 // of its own Gaussian prior
+	mean, width float64 // of its own prior
 	lo, hi      float64
 	step        float64 // a change that matters
 }
 
 func newHyper(mean, width, step float64) hyper {
-	return hyper{value: mean, mean: mean, width: width, lo: mean - 8*width, hi: mean + 8*width, step: step}
+	return hyper{value: mean, mean: mean, width: width, lo: mean - 12, hi: mean + 12, step: step}
 }
 
 // A decay is the prior of a series whose terms fall geometrically.
@@ -38,8 +38,8 @@ type decay struct {
 	rate hyper // the logit of the ratio between terms
 }
 
-func newDecay(size float64) decay {
-	return decay{newHyper(math.Log(size), 1.5, 1), newHyper(-0.5, 1.2, 0.5)}
+func newDecay(size, ratio float64) decay {
+	return decay{newHyper(math.Log(size), 0.7, 1), newHyper(math.Log(ratio/(1-ratio)), 1.1, 0.5)}
 }
 
 func (d *decay) ratio() float64 { return 1 / (1 + math.Exp(-d.rate.value)) }
@@ -80,7 +80,7 @@ type unknown struct {
 
 func newFunction(f Function) *unknown {
 	f.Scale, f.MaxSize = cmp.Or(f.Scale, 1), cmp.Or(f.MaxSize, math.MaxInt)
-	u := &unknown{Function: f, decay: newDecay(0.3 * f.Scale)}
+	u := &unknown{Function: f, decay: newDecay(0.2*f.Scale, cmp.Or(f.Decay, 0.45))}
 	u.resize(firstTerms)
 	return u
 }
@@ -114,7 +114,7 @@ func (u *unknown) resize(terms int) bool {
 func (u *unknown) addKnots() {
 	u.space = newSpace(knotDegree, knotPieces)
 	u.smooth = u.space.smooth(u.smooth.count)
-	u.feature = &feature{decay: newDecay(0.1 * u.Scale), centre: newHyper(0.5, 1, 0.03), logWidth: newHyper(math.Log(0.06), 1, 0.3)}
+	u.feature = &feature{decay: newDecay(0.1*u.Scale, 0.4), centre: newHyper(0.5, 1, 0.03), logWidth: newHyper(math.Log(0.06), 1, 0.3)}
 	u.feature.centre.lo, u.feature.centre.hi = 0, 1
 	u.feature.logWidth.lo, u.feature.logWidth.hi = math.Log(0.6/knotPieces), math.Log(0.3)
 	u.theta = append(u.theta, make([]float64, featureTerms)...)
