@@ -107,6 +107,8 @@ it gives only its metric.`,
 func modelSpectrum(ctx context.Context, model *holo.Model, omega []float64, withErrors bool) ([]output.Column, error) {
 	if !withErrors { // without its uncertainty, a model needs no Jacobian
 		model = &holo.Model{Functions: model.Functions, Scalars: model.Scalars}
+	} else if f := model.At(shear.MetricName, 0.5); f != nil && f[0].Error == 0 {
+		return nil, errors.New("--errors needs a model that knows its uncertainty, which --train paper does not give")
 	}
 	re, im, err := shear.Viscosity(ctx, model, omega)
 	reValues, reErrors := unzip(re)

@@ -75,7 +75,7 @@ The exit status is 2 if the best metric does not explain the data.`,
 		}
 		r.describe(res, shear.NormalisationName, shear.ContactName)
 		if verdict == nil {
-			if err := r.predict(res.Model); err != nil {
+			if err := r.predict(res.Model, set.Temperature); err != nil {
 				return err
 			}
 		}
@@ -97,17 +97,25 @@ func (r *report) finishShear(cmd *cobra.Command, verdict error, m *holo.Model, f
 	}))
 }
 
-// predict adds to the summary what follows from a model's metric.
-func (r *report) predict(m *holo.Model) error {
+// predict adds to the summary what follows from a model's metric. temperature
+// is that in the units of the data, or 0 if those are the horizon's.
+func (r *report) predict(m *holo.Model, temperature float64) error {
 	p, err := shear.Predict(m)
 	if err != nil {
 		return err
+	}
+	if temperature > 0 {
+		r.add("frequency_unit", "units below", "the horizon's, in which ω = 1 is %.7g in the data", temperature/p.Temperature.Value)
 	}
 	r.add("temperature", "temperature", "%v", p.Temperature)
 	r.add("relaxation_time", "relaxation time", "%v", p.RelaxationTime)
 	modes := []any{}
 	for k, mode := range p.Modes {
-		r.line(fmt.Sprint("quasinormal mode ", k+1), "Re %v, Im %v", mode.Re, mode.Im)
+		re := mode.Re.String()
+		if mode.Re.Value == 0 { // the mode is its own mirror image
+			re = "0"
+		}
+		r.line(fmt.Sprint("quasinormal mode ", k+1), "Re %s, Im %v", re, mode.Im)
 		modes = append(modes, map[string]any{"re": jsonEstimate(mode.Re), "im": jsonEstimate(mode.Im)})
 	}
 	r.set("quasinormal_modes", modes)

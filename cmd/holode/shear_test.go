@@ -207,6 +207,7 @@ func TestFitShearPaperTraining(t *testing.T) {
 	ok(t, data, "fit", "shear", "-", "--train", "paper", "--layers", "3", "--starts", "2", "--out", dir, "--format", "svg")
 	near(t, "z", []float64{0.01 + 0.98/3, 0.99 - 0.98/3, 0.99}, numbers(t, readFile(t, dir, "metric.csv"))["z"], 1e-15)
 	near(t, "η of the model", numbers(t, data), numbers(t, solveCSV(t, filepath.Join(dir, "model.json"), "0.05:1:20")), 1e-2)
+	fails(t, "uncertainty", "", "solve", "shear", "--metric", filepath.Join(dir, "model.json"), "--omega", "1", "--errors")
 	fails(t, "needs --train paper", data, "fit", "shear", "-", "--seed", "1")
 	fails(t, "does not go with", data, "fit", "shear", "-", "--train", "paper", "--contact")
 }
