@@ -91,7 +91,7 @@ func (s *dataset) shareNoise(measured [][]int) {
 	for c, n := range s.noise {
 		if n.source == FromResiduals {
 			for _, i := range measured[c] {
-				n.sigma[i] = max(n.sigma[i], min(level, n.ceiling))
+				n.sigma[i] = max(n.sigma[i], min(level, n.ceiling)*n.spread(s.Columns[c].Values[i]))
 			}
 		}
 	}

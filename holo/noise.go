@@ -32,6 +32,30 @@ type noise struct {
 	// ceiling is, for FromResiduals, the most that the noise can be. Then
 	// sigma is the least.
 	ceiling float64
+
+	// seen is, for a column with a pole, the size of the values whose scatter was
+	// measured. Those next to the pole are far larger, and show none of their own.
+	seen float64
+}
+
+// spread returns how many times the measured noise that of the value y may be.
+func (n noise) spread(y float64) float64 {
+	if n.seen > 0 {
+		return max(1, math.Abs(y)/n.seen)
+	}
+	return 1
+}
+
+// seen returns the root mean square of the sampled values next to a pole, or 0.
+func (c Column) seen(samples []sample) float64 {
+	var squares, dof float64
+	for _, s := range samples {
+		squares, dof = squares+s.freedom*c.Values[s.row]*c.Values[s.row], dof+s.freedom
+	}
+	if !c.Pole || dof == 0 {
+		return 0
+	}
+	return math.Sqrt(squares / dof)
 }
 
 // columnNoise finds the noise of c. order lists its measured rows by rising x,
@@ -66,7 +90,7 @@ func columnNoise(x []float64, c Column, order []int, largest float64) noise {
 	good, rest := measure(x, c, sigma, distinct)
 	if len(good) == 0 {
 		squares, dof := moments(rest, func(sample) float64 { return 1 })
-		n := noise{source: FromResiduals, sigma: sigma, dof: max(dof, 1), ceiling: size}
+		n := noise{source: FromResiduals, sigma: sigma, dof: max(dof, 1), ceiling: size, seen: c.seen(rest)}
 		if dof > 0.5 {
 			n.ceiling = math.Sqrt(squares / dof)
 		}
@@ -83,7 +107,19 @@ func columnNoise(x []float64, c Column, order []int, largest float64) noise {
 	for _, i := range order {
 		sigma[i] = max(sigma[i], math.Sqrt(variance(i)))
 	}
-	return noise{source: FromScatter, sigma: sigma, dof: dof}
+	n := noise{source: FromScatter, sigma: sigma, dof: dof, seen: c.seen(good)}
+	if c.Pole {
+		freedom := make([]float64, len(x))
+		for _, s := range good {
+			freedom[s.row] = s.freedom
+		}
+		for _, i := range order {
+			if spread := n.spread(c.Values[i]); spread > 1 && freedom[i] < 0.25 {
+				sigma[i] = max(sigma[i], spread*math.Sqrt(squares/dof))
+			}
+		}
+	}
+	return n
 }
 
 // size returns the root mean square of the values or, since a pole would

@@ -91,6 +91,9 @@ func (o *outcome) result() (*Result, error) {
 		return nil, fmt.Errorf("holo: %w", err)
 	}
 	result := &Result{Model: model, Splines: map[string]*metricfn.Spline{}, Determined: floats.Sum(o.determined()), LogEvidence: -o.cost / 2, Stop: o.stop, Steps: o.steps}
+	var misfit *MisfitError
+	result.Data, misfit = o.reports()
+	o.distrust()
 	model.modes = o.modes()
 	model.series = map[string]*unknown{}
 	for _, u := range o.unknowns {
@@ -100,27 +103,63 @@ func (o *outcome) result() (*Result, error) {
 			result.Undetermined = append(result.Undetermined, u.Name)
 		}
 	}
-	var values float64
-	for _, s := range o.sets {
-		values += float64(s.values)
-	}
 	for k, s := range o.sets {
-		share := float64(s.values) / values
-		report, misfit := s.report(share * result.Determined)
-		result.Data, result.ChiSquare = append(result.Data, report), result.ChiSquare+share*report.ChiSquare
-		if misfit != nil && err == nil {
-			misfit.Index, err = k, misfit
-		}
+		result.ChiSquare += o.share(s) * result.Data[k].ChiSquare
+		result.LogEvidence -= s.beyond / (2 * result.Data[k].Excess * result.Data[k].Excess)
 	}
-	return result, err
+	if misfit != nil {
+		return result, misfit
+	}
+	return result, nil
 }
 
-// numerical is the relative residual under which data without errors are never
-// a misfit. Whatever computed them left a smooth error, which shows no scatter.
-const numerical = 1e-6
+// share returns the fraction of all values that are in s.
+func (l *learner) share(s *set) float64 {
+	values := 0
+	for _, other := range l.sets {
+		values += other.values
+	}
+	return float64(s.values) / float64(values)
+}
+
+// reports judges every data set, and returns the first misfit.
+func (o *outcome) reports() (all []Report, first *MisfitError) {
+	determined, tame := floats.Sum(o.determined()), o.tame()
+	for k, s := range o.sets {
+		report, misfit := s.report(o.share(s)*determined, tame)
+		if all = append(all, report); misfit != nil && first == nil {
+			first, misfit.Index = misfit, k
+		}
+	}
+	return all, first
+}
+
+// tame reports whether the fit has converged on functions that the data pin down.
+// Data from the wrong model can often be followed closely, but only by a wild one.
+func (o *outcome) tame() bool {
+	const loose = 0.1 // of a function's scale
+	variance, row := make([]float64, o.size()), make([]float64, o.size())
+	for _, deviation := range o.deviations() {
+		floats.Mul(deviation, o.widths)
+		o.values(row, deviation)
+		floats.Add(variance, floats.MulTo(row, row, row))
+	}
+	for _, u := range o.unknowns {
+		if !u.scalar && math.Sqrt(median(variance[:u.size()])) > loose*u.Scale {
+			return false
+		}
+		variance = variance[u.size():]
+	}
+	return o.stop == fit.Converged
+}
+
+// Computed data have a smooth error, which shows little or no scatter. Without
+// given errors, residuals under numerical times the values are put down to it,
+// if the model is tame or they are at most jumpy times the scatter.
+const numerical, jumpy = 1e-6, 1e3
 
 // report judges the residuals, to which the model has fitted so many directions.
-func (s *set) report(directions float64) (Report, *MisfitError) {
+func (s *set) report(directions float64, tame bool) (Report, *MisfitError) {
 	r := Report{Fitted: s.fitted(), Excess: math.Exp(s.heat.value)}
 	var residuals, values, variances, ceilings, noiseDOF float64
 	for c, column := range s.Columns {
@@ -134,7 +173,7 @@ func (s *set) report(directions float64) (Report, *MisfitError) {
 			off, sigma := r.Fitted[c][i]-y, n.sigma[i]
 			r.Errors[c][i] = sigma
 			residuals, values, variances = residuals+off*off, values+y*y, variances+sigma*sigma
-			ceilings += max(n.ceiling, sigma) * max(n.ceiling, sigma)
+			ceilings += math.Pow(max(n.ceiling*n.spread(y), sigma), 2)
 		}
 		if noiseDOF += n.dof; n.sigma != nil && r.Noise != FromResiduals && (r.Noise == "" || n.source != FromRounding) {
 			r.Noise = n.source
@@ -157,7 +196,7 @@ func (s *set) report(directions float64) (Report, *MisfitError) {
 	switch {
 	case !wrong && r.Noise != FromResiduals:
 		return r, nil
-	case r.Noise != FromErrors && r.Relative < numerical,
+	case r.Noise != FromErrors && r.Relative < numerical && (tame || r.Excess < jumpy),
 		r.Noise == FromResiduals && !significant(residuals/ceilings*count/dof, dof, max(noiseDOF, 6)):
 		raise := math.Sqrt(max(r.ChiSquare, 1))
 		for _, errs := range r.Errors {

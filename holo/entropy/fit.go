@@ -21,6 +21,9 @@ const (
 	RadialName        = "h" // 1/B²
 	ConstantName      = "constant"
 	NormalisationName = "normalisation of S"
+
+	// ReachName is the deepest turning point of the data, which [Fit] records.
+	ReachName = "deepest z"
 )
 
 // FitSettings describe the model behind a table. A nil pointer or a zero field
@@ -39,8 +42,8 @@ type FitSettings struct {
 }
 
 // Fit learns B and the entropy's constant from a table. Read the metric with [B]
-// and [A], and continue the data with [Entropy]. Past the deepest surface, B is
-// only the smoothest continuation, and its band widens.
+// and [A], and continue the data with [Entropy]. The data say nothing past their
+// deepest surface. There B is the smoothest continuation, and its band opens.
 //
 // If no metric explains the data, the best one comes with a
 // [*holo.MisfitError], which names the likely cause where there is one.
@@ -57,6 +60,9 @@ func Fit(ctx context.Context, t Table, settings *FitSettings) (*holo.Result, err
 		return nil, err
 	}
 	floats.AddConst(problem.Scalars[0].Value, result.Data[0].Fitted[0])
+	if err := t.recordReach(ctx, result.Model); err != nil {
+		return nil, err
+	}
 	if misfit, ok := errors.AsType[*holo.MisfitError](err); ok && misfit.Index > 0 {
 		_, alone := shear.Fit(ctx, *settings.Shear, nil)
 		if own, ok := errors.AsType[*holo.MisfitError](alone); ok {
@@ -64,6 +70,21 @@ func Fit(ctx context.Context, t Table, settings *FitSettings) (*holo.Result, err
 		}
 	}
 	return result, err
+}
+
+// recordReach stores in m where the widest measured strip turns.
+func (t Table) recordReach(ctx context.Context, m *holo.Model) error {
+	var widest float64
+	for i, l := range t.Width {
+		if !math.IsNaN(t.Entropy.Values[i]) {
+			widest = max(widest, l)
+		}
+	}
+	strips, err := Solve(ctx, m.Functions[RadialName].(metricfn.Blackening), []float64{widest})
+	if err == nil {
+		m.Scalars[ReachName] = strips[0].Turning
+	}
+	return err
 }
 
 // Problem returns the problem that [Fit] solves, for [holo.Join]. Where A = 1/B²,
@@ -131,7 +152,7 @@ func bind(shift float64) holo.Binder {
 				}
 				row := jac[i*len(p):][:len(p)]
 				if learned {
-					s.gradient(row[:n], curve)
+					s.gradient(row[:n], curve.Grad)
 					floats.Scale(l*factor, row[:n])
 				}
 				copy(row[n:], []float64{l, l * entropy})

@@ -133,12 +133,13 @@ func (s *surface) entropy(width float64) float64 {
 	return s.bulk + 4*math.Pi*width/s.turning/s.turning
 }
 
-// gradient sets dst to the derivatives of S by the parameters of G, at fixed width.
-func (s *surface) gradient(dst []float64, curve sym.Curve) {
+// gradient sets dst to the derivatives of S by the parameters of G, at fixed
+// width. grad gives those of G, as a [sym.Curve] does.
+func (s *surface) gradient(dst []float64, grad func(dst []float64, z float64, p []float64) (first, n int)) {
 	clear(dst)
 	s.basis = slices.Grow(s.basis[:0], len(dst))[:len(dst)]
 	for i, z := range s.z {
-		first, n := curve.Grad(s.basis, z, s.params)
+		first, n := grad(s.basis, z, s.params)
 		floats.AddScaled(dst[first:][:n], s.weight[i]/(1+z+z*z*s.g[i]), s.basis[:n])
 	}
 	floats.Scale(-4*math.Pi/s.turning/s.turning, dst)
