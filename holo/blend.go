@@ -14,17 +14,20 @@ import (
 // differ in their priors or in which scalars they take for known.
 type Alternative struct {
 	*Result
-	Odds float64 // its relative probability before the data were seen
+
+	// LogWeight is the logarithm of its probability, up to a constant: its
+	// LogEvidence, plus that of its odds before the data were seen.
+	LogWeight float64
 }
 
-// Blend returns the likeliest of the alternatives, with the uncertainty of them
+// Blend returns the likeliest of the alternatives (the first, in a tie), with the uncertainty of them
 // all: each one's errors, and its distance from the likeliest, count as much as
 // it is probable. There has to be at least one.
 func Blend(alternatives ...Alternative) *Result {
 	const negligible = 1e-4
 	weights := make([]float64, len(alternatives))
 	for i, a := range alternatives {
-		weights[i] = a.LogEvidence + math.Log(a.Odds)
+		weights[i] = a.LogWeight
 	}
 	best, total := alternatives[floats.MaxIdx(weights)].Result, floats.LogSumExp(weights)
 

@@ -7,51 +7,32 @@ import (
 	"gonum.org/v1/gonum/floats"
 )
 
-// tryKnots fits again with knots and a feature in each function whose series
-// falls slowly, and returns the outcome that has the better evidence.
-func (o *outcome) tryKnots(ctx context.Context) (*outcome, error) {
+// knotted returns a learner with knots and a feature in each function whose
+// series falls slowly, or nil if there is no such function.
+func (o *outcome) knotted() (rival *learner) {
 	const (
-		slow      = 0.45 // a ratio between terms at which more degrees stop paying
-		enough    = 7    // the determined terms that it takes to locate a feature
-		advantage = 4    // in cost, for the knots to be worth having
+		slow   = 0.45 // a ratio between terms at which more degrees stop paying
+		enough = 7    // the determined terms that it takes to locate a feature
 	)
-	l, determined, any := o.clone(), o.determined(), false
+	l, determined := o.clone(), o.determined()
 	for _, u := range l.unknowns {
 		count := floats.Sum(determined[:len(u.theta)])
 		determined = determined[len(u.theta):]
-		if u.feature == nil && u.MaxSize >= knotDegree+knotPieces && count > enough && u.decay.ratio() > slow {
+		if u.feature == nil && u.Size == 0 && u.MaxSize >= knotDegree+knotPieces && count > enough && u.decay.ratio() > slow {
 			u.addKnots()
-			any = true
+			rival = l
 		}
 	}
-	if !any {
-		return o, nil
-	}
-	knotted, err := l.run(ctx)
-	if err != nil {
-		return o, ctx.Err()
-	}
-	// The evidence is comparable only over the same residuals.
-	knotted.steps += o.steps
-	for k, s := range o.sets {
-		knotted.cost -= 2 * float64(l.sets[k].count-s.count) * l.sets[k].heat.value
-	}
-	if Debug {
-		println("knots", knotted.cost, o.cost)
-	}
-	if knotted.cost < o.cost-advantage {
-		return knotted, nil
-	}
-	return o, nil
+	return rival
 }
 
 // moveFeatures looks for better places for the features. The old coefficients
 // mean nothing at a new place, so the model then jumps to the posterior mean and
 // is linearised again.
-func (o *outcome) moveFeatures(ctx context.Context) (moved bool, err error) {
+func (o *outcome) moveFeatures(ctx context.Context) error {
 	const worthwhile = 2
 	if o.places == nil {
-		return false, nil
+		return nil
 	}
 	settings, theta := o.settings(), o.theta()
 	for _, u := range o.unknowns {
@@ -62,21 +43,23 @@ func (o *outcome) moveFeatures(ctx context.Context) (moved bool, err error) {
 	if o.choose(o.all) > o.cost-worthwhile {
 		o.restore(settings)
 		o.cost = o.score()
-		return false, nil
+		return nil
 	}
 	o.setTheta(o.mean())
-	if moved = o.linearise(ctx) == nil; !moved {
+	if o.linearise(ctx) == nil {
+		o.lastGain = math.Inf(1)
+	} else {
 		o.restore(settings)
 		o.setTheta(theta)
 		if err := o.linearise(ctx); err != nil {
-			return false, err
+			return err
 		}
 	}
 	o.linear = o.learner.linear()
 	o.reheat()
 	o.cool()
 	o.cost = o.choose(o.hypers)
-	return moved, nil
+	return nil
 }
 
 // place moves the feature of u to the best of a grid of places and widths, which

@@ -37,7 +37,8 @@ type set struct {
 	// starts high and falls with the residuals, which brings in the terms of
 	// each series one after another. It ends above zero only as far as the
 	// model cannot follow the data.
-	heat hyper
+	heat   hyper
+	forced float64 // the heat down to which the evidence has no say
 
 	count  int     // of residuals
 	level  float64 // their root mean square
@@ -63,7 +64,7 @@ func newLearner(p Problem) *learner {
 	}
 	for _, d := range p.Data {
 		data := newDataset(d)
-		l.sets = append(l.sets, &set{dataset: data, level: data.signal, heat: hyper{lo: math.Inf(1), width: math.Inf(1), step: 1}})
+		l.sets = append(l.sets, &set{dataset: data, level: data.signal, forced: math.Inf(1), heat: hyper{lo: math.Inf(1), width: math.Inf(1), step: 1}})
 	}
 	return l
 }
@@ -77,9 +78,25 @@ func (l *learner) clone() *learner {
 	for _, s := range l.sets {
 		data := *s.dataset
 		data.direct, data.out = slices.Clone(s.direct), nil
-		c.sets = append(c.sets, &set{dataset: &data, level: s.level, heat: s.heat})
+		c.sets = append(c.sets, &set{dataset: &data, level: s.level, heat: s.heat, forced: s.forced})
 	}
 	return c
+}
+
+// listHypers gathers the settings of the prior and the noise.
+func (l *learner) listHypers() {
+	for _, u := range l.unknowns {
+		if u.smooth.count > 1 && u.Size == 0 {
+			l.hypers = append(l.hypers, &u.decay.size, &u.decay.rate)
+		}
+		if f := u.feature; f != nil {
+			l.hypers, l.places = append(l.hypers, &f.size, &f.rate), append(l.places, &f.centre, &f.logWidth)
+		}
+	}
+	for _, s := range l.sets {
+		l.hypers = append(l.hypers, &s.heat)
+	}
+	l.all = slices.Concat(l.hypers, l.places)
 }
 
 // size returns the number of unknown parameters.
@@ -184,6 +201,9 @@ func (l *learner) measure(r []float64) {
 		s.level, r = rms(r[:s.count]), r[s.count:]
 	}
 }
+
+// relative returns the size of the residuals over that of the values.
+func (s *set) relative() float64 { return s.level * math.Sqrt(float64(s.count)) / s.signal }
 
 // The range of the tolerance that a Binder is given.
 const loosest, tightest = 1e-7, 1e-15

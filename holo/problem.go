@@ -42,6 +42,11 @@ type Function struct {
 	// The data overrule it where they can.
 	Decay float64
 
+	// Size, if positive, fixes the prior instead of leaving it to the evidence,
+	// which a [Data.Loss] can mislead. The k-th term after the constant then has
+	// the standard deviation Size·Decay^(k-1).
+	Size float64
+
 	// MaxSize, if positive, limits the number of the spline's coefficients.
 	// N layers have all their freedom at N.
 	MaxSize int
@@ -71,14 +76,18 @@ type Settings struct {
 
 	// NoKnots keeps every spline a single polynomial.
 	NoKnots bool
+
+	// MaxSteps limits the steps of all attempts together. The default is 200,
+	// and a typical fit takes ten.
+	MaxSteps int
 }
 
 // check reports the first thing that is wrong with the problem.
 func (p Problem) check() error {
 	var names, unknown, used []string
 	for _, f := range p.Functions {
-		if !finite(f.Guess) || !finite(f.Scale) || f.Scale < 0 || f.MaxSize < 0 || !(f.Decay >= 0 && f.Decay < 1) {
-			return fmt.Errorf("holo: function %q needs a finite Guess, a Scale and MaxSize that are not negative, and a Decay from 0 to under 1", f.Name)
+		if !finite(f.Guess) || !finite(f.Scale+f.Size) || min(f.Scale, f.Size) < 0 || f.MaxSize < 0 || !(f.Decay >= 0 && f.Decay < 1) {
+			return fmt.Errorf("holo: function %q needs a finite Guess, a Scale, Size and MaxSize that are not negative, and a Decay from 0 to under 1", f.Name)
 		}
 		if names = append(names, f.Name); f.Known == nil {
 			unknown = append(unknown, f.Name)

@@ -73,12 +73,19 @@ type MisfitError struct {
 	// Residual is the root mean square residual, and Noise that of the errors.
 	Residual, Noise float64
 
+	// Strained says that the residuals are as small as the noise, but only under
+	// a model that is far less likely than Cause.
+	Strained bool
+
 	// Cause is the likely cause, if one is known.
 	Cause string
 }
 
 func (e *MisfitError) Error() string {
 	text := fmt.Sprintf("the fit does not explain %s: the residuals (rms %.2g) are more than noise (%.2g)", e.Data, e.Residual, e.Noise)
+	if e.Strained {
+		text = fmt.Sprintf("the fit does not explain %s except by a contorted model", e.Data)
+	}
 	if e.Cause != "" {
 		text += "; " + e.Cause
 	}
@@ -198,22 +205,26 @@ func (s *set) report(directions float64, tame bool) (Report, *MisfitError) {
 		return r, nil
 	case r.Noise != FromErrors && r.Relative < numerical && (tame || r.Excess < jumpy),
 		r.Noise == FromResiduals && !significant(residuals/ceilings*count/dof, dof, max(noiseDOF, 6)):
-		raise := math.Sqrt(max(r.ChiSquare, 1))
-		for _, errs := range r.Errors {
-			floats.Scale(raise, errs)
-		}
-		if r.ChiSquare /= raise * raise; raise > 2 {
-			r.Noise = FromResiduals
+		if r.ChiSquare > roughness {
+			for _, errs := range r.Errors {
+				floats.Scale(math.Sqrt(r.ChiSquare), errs)
+			}
+			r.ChiSquare, r.Noise = 1, FromResiduals
+		} else if r.Noise == FromResiduals {
+			r.Noise = FromRounding
 		}
 		return r, nil
 	}
 	return r, &MisfitError{Data: s.name(), Residual: r.Residual, Noise: math.Sqrt(ceilings / count)}
 }
 
+// roughness is the factor by which a variance may well be misjudged.
+const roughness = 4
+
 // significant reports whether a ratio of two variances, with the given degrees
 // of freedom, is too large for chance or for a rough idea of the noise.
 func significant(ratio, dof, noiseDOF float64) bool {
-	const chance, roughness = 1e-6, 4
+	const chance = 1e-6
 	if ratio < roughness {
 		return false
 	}

@@ -74,7 +74,10 @@ func (s *smoother) scatter(x, y []float64, floor float64) scatter {
 			freedom[i] -= v * v
 		}
 	}
-	return scatter{slices.Clone(s.residuals[last*n:][:n]), freedom, resolved}
+	// Neighbours that err alike are a curve that the polynomials are slow to follow.
+	copy(r, s.residuals[last*n:])
+	alike := floats.Dot(r[1:], r[:n-1]) > 0.4*floats.Dot(r, r) && variance[last] > floor
+	return scatter{r, freedom, resolved && !alike}
 }
 
 // extend appends and returns the orthonormal polynomial of degree k on t, or

@@ -15,7 +15,8 @@ import (
 // The sizes of a learned spline.
 const (
 	firstTerms = 6
-	maxTerms   = 24 // of a polynomial, whose Bernstein form loses a bit with each
+	safeTerms  = 24 // of a polynomial, whose Bernstein form loses a bit with each
+	maxTerms   = 36 // if they fall fast enough to make up for that
 	knotDegree = 7
 	knotPieces = 40
 )
@@ -80,7 +81,7 @@ type unknown struct {
 
 func newFunction(f Function) *unknown {
 	f.Scale, f.MaxSize = cmp.Or(f.Scale, 1), cmp.Or(f.MaxSize, math.MaxInt)
-	u := &unknown{Function: f, decay: newDecay(0.2*f.Scale, cmp.Or(f.Decay, 0.45))}
+	u := &unknown{Function: f, decay: newDecay(cmp.Or(f.Size, 0.2*f.Scale), cmp.Or(f.Decay, 0.45))}
 	u.resize(firstTerms)
 	return u
 }
@@ -203,7 +204,7 @@ func (u *unknown) startFrom(m *Model) {
 		return
 	}
 	b, blackening := f.(metricfn.Blackening)
-	if u.resize(maxTerms / 2); blackening && u.Blackening {
+	if u.resize(safeTerms / 2); blackening && u.Blackening {
 		f = b.G
 	}
 	sites := u.space.sites
@@ -253,5 +254,9 @@ func (u *unknown) unit() float64 {
 func (u *unknown) wanted(determined []float64) int {
 	const negligible = 1e-3
 	open := math.Log(negligible) / math.Log(u.decay.ratio())
-	return int(floats.Sum(determined[:u.smooth.count]) + max(open, 3) + 0.5)
+	wanted := int(floats.Sum(determined[:u.smooth.count]) + max(open, 3) + 0.5)
+	if u.decay.ratio() > 0.55 {
+		return min(wanted, max(safeTerms-1, u.smooth.count))
+	}
+	return wanted
 }

@@ -2,7 +2,6 @@ package shear
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -16,6 +15,8 @@ import (
 
 // MinFrequencies is the fewest distinct values of |ω|, other than 0, that [Fit] accepts.
 const MinFrequencies = 4
+
+const dataName = "the spectrum"
 
 // The names in a fitted [holo.Model].
 const (
@@ -79,19 +80,19 @@ func Fit(ctx context.Context, spectrum Spectrum, settings *FitSettings) (*holo.R
 	if settings != nil {
 		s = *settings
 	}
-	result, err := s.fit(ctx, spectrum)
+	result, err := s.fit(ctx, spectrum, 0)
 	if result == nil {
 		return nil, err
 	}
 	return result, s.diagnose(ctx, spectrum, result, err)
 }
 
-func (s FitSettings) fit(ctx context.Context, spectrum Spectrum) (*holo.Result, error) {
+func (s FitSettings) fit(ctx context.Context, spectrum Spectrum, maxSteps int) (*holo.Result, error) {
 	problem, err := spectrum.Problem(&s)
 	if err != nil {
 		return nil, err
 	}
-	return holo.Fit(ctx, problem, &holo.Settings{Start: s.Start, NoKnots: s.NoKnots})
+	return holo.Fit(ctx, problem, &holo.Settings{Start: s.Start, NoKnots: s.NoKnots, MaxSteps: maxSteps})
 }
 
 // Problem returns the problem that [Fit] solves, to join with other data.
@@ -120,7 +121,10 @@ func (sp Spectrum) Problem(settings *FitSettings) (holo.Problem, error) {
 	if s.Temperature > 0 {
 		floats.Scale(metricfn.Schwarzschild().Temperature()/s.Temperature, omega)
 	}
-	if err := errors.Join(checkOmega(omega), checkEnough(omega, columns)); err != nil {
+	if err := checkOmega(omega); err != nil {
+		return holo.Problem{}, fmt.Errorf("%w in the horizon's units; for other units, give the temperature", err)
+	}
+	if err := checkEnough(omega, columns); err != nil {
 		return holo.Problem{}, err
 	}
 
@@ -144,7 +148,7 @@ func (sp Spectrum) Problem(settings *FitSettings) (holo.Problem, error) {
 	}
 	highest := floats.Norm(omega, math.Inf(1))
 	p.Data = []holo.Data{{
-		Name: "the spectrum", X: sp.Omega, Columns: columns, Uses: uses, Analytic: true,
+		Name: dataName, X: sp.Omega, Columns: columns, Uses: uses, Analytic: true,
 		Bind: holo.Solved(func(m *holo.Model) (holo.Flow, error) { return measuredFlow(m, uses, highest) }),
 	}}
 	return p, nil

@@ -1,0 +1,182 @@
+package holo
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/holode/holode/adjoint/fit"
+)
+
+const (
+	maxSteps  = 60 // of one run
+	maxStalls = 4
+)
+
+// An outcome is where a run of the learner stands.
+type outcome struct {
+	*linear
+	cost  float64 // of the hypers: see [linear.score]
+	stop  fit.Stop
+	steps int
+
+	stalls   int     // steps that have failed since the last that did well
+	lastGain float64 // what the last step promised
+}
+
+// run alternates between choosing the prior and the noise by the evidence of
+// the linearised problem, and one Levenberg–Marquardt step under them.
+func (l *learner) run(ctx context.Context, budget int) (*outcome, error) {
+	l.listHypers()
+	l.cooling = minCooling
+	l.reheat()
+	for o := (&outcome{lastGain: math.Inf(1)}); ; o.steps++ {
+		if err := l.linearise(ctx); err != nil {
+			return nil, err
+		}
+		o.linear = l.linear()
+		if o.stop = o.exhausted(min(budget, maxSteps)); o.stop != 0 {
+			// What the fit could not remove counts as noise.
+			l.cooling = 1
+			l.reheat()
+			l.cool()
+			o.cost = o.choose(l.hypers)
+			return o, nil
+		}
+		l.cool()
+		o.cost = o.choose(l.hypers)
+		if err := o.moveFeatures(ctx); err != nil {
+			return nil, err
+		}
+		determined := o.determined()
+		settled, err := o.advance(ctx, floats.Sum(determined))
+		if err != nil {
+			return nil, err
+		}
+		if resized := l.resize(determined); settled && !resized {
+			o.stop = fit.Converged
+			return o, nil
+		}
+	}
+}
+
+// exhausted returns the reason to give up, or 0.
+func (o *outcome) exhausted(budget int) fit.Stop {
+	const rounded = 1e-12 // a relative residual that steps can no longer see through
+	switch {
+	case o.stalls >= 2 && !slices.ContainsFunc(o.sets, func(s *set) bool { return s.relative() > rounded }):
+		return fit.Converged
+	case o.stalls >= maxStalls:
+		return fit.Stalled
+	case o.steps >= budget:
+		return fit.IterationLimit
+	}
+	return 0
+}
+
+// advance takes a step, or reports that none is left worth taking.
+func (o *outcome) advance(ctx context.Context, determined float64) (settled bool, err error) {
+	// Where the data are as exact as the solver, every evaluation brings new
+	// rounding, and the gain that it promises never goes to zero.
+	near := 2.0
+	if slices.ContainsFunc(o.sets, func(s *set) bool { return s.tol == tightest }) {
+		near = 20 * (1 + determined)
+	}
+	loss := o.loss()
+	gain, last := loss-o.least(), o.lastGain
+	if Debug {
+		l := o.learner
+		fmt.Printf("%2d size %d level %.3g loss %.3g gain %.3g det %.1f cost %.1f tol %g panels %d hypers %.2f\n", o.steps, l.size(), l.sets[0].level, loss, gain, determined, o.cost, l.sets[0].tol, len(l.sets[0].panels), l.settings())
+	}
+	if o.lastGain = gain; gain < 0.05 || max(gain, last) < near && gain > last/4 {
+		if !o.hot() {
+			return true, nil
+		}
+		o.cooling, o.lastGain = 10*o.cooling, math.Inf(1)
+		return false, nil
+	}
+	after, err := o.step(ctx, loss, gain)
+	if err != nil {
+		return false, err
+	}
+	// The next step may aim about as far as this one has come.
+	o.cooling = min(max(math.Sqrt(loss/after), minCooling), maxCooling)
+	if gain < near {
+		return false, nil
+	}
+	if loss-after < gain/4 {
+		o.reheat()
+	}
+	if o.stalls++; loss-after > gain/50 {
+		o.stalls = 0
+	}
+	return false, nil
+}
+
+// loss returns the sum of the squared residuals and prior terms.
+func (l *learner) loss() float64 {
+	theta := l.theta()
+	floats.Div(theta, l.appendWidths(nil))
+	sum := floats.Dot(theta, theta)
+	for _, s := range l.sets {
+		sum += float64(s.count) * s.level * s.level * math.Exp(-2*s.heat.value)
+	}
+	return sum
+}
+
+// resize fits the length of each series to what it has to hold, and reports
+// whether any changed.
+func (l *learner) resize(determined []float64) (changed bool) {
+	const slack = 4
+	for _, u := range l.unknowns {
+		terms, wanted := u.smooth.count, u.wanted(determined)
+		determined = determined[len(u.theta):]
+		if (wanted > terms || wanted < terms-slack) && u.resize(min(wanted+1, terms+slack)) {
+			changed = true
+		}
+	}
+	return changed
+}
+
+// step takes one step down the loss from the point of linearisation, which
+// promises the given gain, and returns the new loss.
+func (l *learner) step(ctx context.Context, loss, gain float64) (float64, error) {
+	widths, m := l.appendWidths(nil), len(l.r)
+	n := len(widths)
+	trust := make([]float64, 0, m)
+	for _, s := range l.sets {
+		trust = append(trust, slices.Repeat([]float64{math.Exp(-s.heat.value)}, s.count)...)
+	}
+	problem := fit.Problem{Residuals: m + n, Func: func(ctx context.Context, r, jac, theta []float64) error {
+		if jac == nil {
+			if err := l.evaluate(ctx, r[:m], nil, theta); err != nil {
+				return err
+			}
+		} else { // the one Jacobian is that of the start, which we have
+			copy(r, l.r)
+			l.eachFamily(func(f *family, term, param int) { f.chain(jac[term:], n, 1, l.jac, l.size(), param) })
+			for i, t := range trust {
+				floats.Scale(t, jac[i*n:][:n])
+			}
+			for k, width := range widths {
+				jac[(m+k)*n+k] = 1 / width
+			}
+		}
+		floats.Mul(r[:m], trust)
+		floats.DivTo(r[m:], theta, widths)
+		return nil
+	}}
+	result, err := fit.LeastSquares(ctx, problem, l.theta(), &fit.Settings{MaxIterations: 1, Scale: widths, Tol: 1e-4 * min(1, 100*gain/loss)})
+	if err != nil {
+		return 0, err
+	}
+	if Debug {
+		fmt.Println("      evals", result.Evaluations, result.Loss)
+	}
+	l.setTheta(result.Params)
+	l.measure(floats.DivTo(trust, result.Residuals[:m], trust))
+	return result.Loss, nil
+}
