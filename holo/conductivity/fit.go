@@ -16,7 +16,7 @@ import (
 const (
 	MetricName        = spectral.MetricName
 	ChargeName        = "q"
-	NormalisationName = spectral.NormalisationName
+	NormalisationName = "sigma_normalisation"
 )
 
 // A Spectrum is a table of the conductivity σ(ω). The frequencies may come in
@@ -38,7 +38,7 @@ func NewSpectrum(omega []float64, sigma []complex128) Spectrum {
 // means the default.
 type FitSettings struct {
 	// Metric and Charge are f and q, where they are known. What is left out is
-	// learned. Only q² matters, and a learned q is not negative.
+	// learned. Only q² matters, and a learned q is the positive root.
 	Metric metricfn.Blackening
 	Charge float64
 
@@ -55,10 +55,11 @@ type FitSettings struct {
 }
 
 var observable = spectral.Observable{
-	Name:    "the spectrum of σ",
-	Uses:    []string{MetricName, ChargeName},
-	Typical: func(float64) float64 { return 1 },
-	Pole:    true,
+	Name:          "the spectrum of σ",
+	Uses:          []string{MetricName, ChargeName},
+	Typical:       func(float64) float64 { return 1 },
+	Pole:          true,
+	Normalisation: NormalisationName,
 	Flow: func(m *holo.Model) (holo.Flow, error) {
 		f, ok := m.Functions[MetricName].(metricfn.Blackening)
 		q, charged := m.Scalars[ChargeName]
@@ -83,7 +84,13 @@ func Fit(ctx context.Context, spectrum Spectrum, settings *FitSettings) (*holo.R
 	if err != nil {
 		return nil, err
 	}
-	return suspect.Fit(ctx, problem, &holo.Settings{Start: settings.Start, NoKnots: settings.NoKnots}, settings.suspects(spectrum))
+	set := &holo.Settings{Start: settings.Start, NoKnots: settings.NoKnots}
+	result, err := suspect.Fit(ctx, problem, set, settings.suspects(spectrum), spectral.Advice)
+	if result != nil && settings.Charge == 0 && result.Scalars[ChargeName] < 0 { // go to the mirror image
+		set.Start, result.Scalars[ChargeName] = result.Model, -result.Scalars[ChargeName]
+		return suspect.Fit(ctx, problem, set, settings.suspects(spectrum), spectral.Advice)
+	}
+	return result, err
 }
 
 // Problem returns the problem that [Fit] solves, for [holo.Join].
@@ -122,22 +129,17 @@ func checkValues(omega, re, im []float64) error {
 }
 
 func (s FitSettings) suspects(spectrum Spectrum) (list []suspect.Suspect) {
-	add := func(data Spectrum, other FitSettings, cause func(*holo.Result) string) {
-		list = append(list, suspect.Suspect{Problem: func() (holo.Problem, error) { return data.Problem(&other) }, Cause: cause})
-	}
-	if spectrum.Im.Values != nil {
-		add(Spectrum{spectrum.Omega, spectrum.Re, spectral.Negated(spectrum.Im)}, s,
-			suspect.Say("Im σ seems to have the opposite sign convention: time dependence here is exp(-iωt), so negate that column"))
+	if mirrored := spectrum; spectrum.Im.Values != nil {
+		mirrored.Im = spectral.Negated(spectrum.Im)
+		list = append(list, suspect.New(mirrored.Problem, s, "Im σ seems to have the opposite sign convention: time dependence here is exp(-iωt), so negate that column"))
 	}
 	if other := s; !s.Normalisation {
 		other.Normalisation = true
-		add(spectrum, other, func(r *holo.Result) string {
-			return fmt.Sprintf("σ tends to %.6g at high frequency, not 1: divide the data by it, or let the fit learn the normalisation", r.Scalars[NormalisationName])
-		})
+		list = append(list, suspect.New(spectrum.Problem, other, "σ tends to %.6g at high frequency, not 1: divide the data by it, or let the fit learn the normalisation", NormalisationName))
 	}
 	if other := s; s.Metric.G != nil || s.Charge != 0 {
 		other.Metric, other.Charge = metricfn.Blackening{}, 0
-		add(spectrum, other, suspect.Say("the data do not agree with the metric or the charge that was given"))
+		list = append(list, suspect.New(spectrum.Problem, other, "the data do not agree with the metric or the charge that was given"))
 	}
 	return list
 }

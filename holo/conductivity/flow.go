@@ -76,9 +76,4 @@ func checkPole(omega []float64) error {
 	return nil
 }
 
-func wrap(err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("conductivity: %w", err)
-}
+func wrap(err error) error { return spectral.Wrap("conductivity", err) }

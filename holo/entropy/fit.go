@@ -3,7 +3,6 @@ package entropy
 import (
 	"context"
 	"errors"
-	"fmt"
 	"math"
 	"slices"
 
@@ -20,7 +19,7 @@ import (
 const (
 	RadialName        = "h" // 1/B²
 	ConstantName      = "constant"
-	NormalisationName = "normalisation of S"
+	NormalisationName = "entropy_normalisation"
 
 	// ReachName is the deepest turning point of the data, which [Fit] records.
 	ReachName = "deepest z"
@@ -55,7 +54,7 @@ func Fit(ctx context.Context, t Table, settings *FitSettings) (*holo.Result, err
 	if err != nil {
 		return nil, err
 	}
-	result, err := suspect.Fit(ctx, problem, &holo.Settings{Start: settings.Start, NoKnots: settings.NoKnots}, settings.suspects(t))
+	result, err := suspect.Fit(ctx, problem, &holo.Settings{Start: settings.Start, NoKnots: settings.NoKnots}, settings.suspects(t), advice)
 	if result == nil {
 		return nil, err
 	}
@@ -161,19 +160,16 @@ func bind(shift float64) holo.Binder {
 	}
 }
 
+const advice = "check the errors, and that l is in units where the horizon is at z = 1, so that the slope of S falls towards 4π"
+
 func (s FitSettings) suspects(t Table) (list []suspect.Suspect) {
-	add := func(data Table, other FitSettings, cause func(*holo.Result) string) {
-		list = append(list, suspect.Suspect{Problem: func() (holo.Problem, error) { return data.Problem(&other) }, Cause: cause})
-	}
 	doubled := Table{slices.Clone(t.Width), t.Entropy, slices.Clone(t.WidthSteps)}
 	floats.Scale(2, doubled.Width)
 	floats.Scale(2, doubled.WidthSteps)
-	add(doubled, s, suspect.Say("l seems to be half the width of the strip: double that column"))
+	list = append(list, suspect.New(doubled.Problem, s, "l seems to be half the width of the strip: double that column"))
 	if other := s; !s.Normalisation {
 		other.Normalisation = true
-		add(t, other, func(r *holo.Result) string {
-			return fmt.Sprintf("S seems to be %.6g times too large for 16πG = 1: divide the data by that, or let the fit learn the normalisation", r.Scalars[NormalisationName])
-		})
+		list = append(list, suspect.New(t.Problem, other, "S seems to have an overall factor of %.6g, against 16πG = 1: divide the data by it, or let the fit learn the normalisation", NormalisationName))
 	}
 	return list
 }

@@ -3,7 +3,6 @@ package graviton
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	"github.com/holode/holode/holo"
 	"github.com/holode/holode/holo/internal/spectral"
@@ -15,7 +14,7 @@ import (
 const (
 	MetricName        = spectral.MetricName
 	MassName          = "mu"
-	NormalisationName = spectral.NormalisationName
+	NormalisationName = "normalisation"
 )
 
 // A Spectrum is a table of Re η(ω). The frequencies may come in any order,
@@ -47,9 +46,10 @@ type FitSettings struct {
 }
 
 var observable = spectral.Observable{
-	Name:    "the spectrum of Re η",
-	Uses:    []string{MetricName, MassName},
-	Typical: func(omega float64) float64 { return 1 + omega*omega },
+	Name:          "the spectrum of Re η",
+	Uses:          []string{MetricName, MassName},
+	Typical:       func(omega float64) float64 { return 1 + omega*omega },
+	Normalisation: NormalisationName,
 	Flow: func(m *holo.Model) (holo.Flow, error) {
 		f, ok := m.Functions[MetricName].(metricfn.Blackening)
 		if !ok || m.Functions[MassName] == nil {
@@ -73,7 +73,7 @@ func Fit(ctx context.Context, spectrum Spectrum, settings *FitSettings) (*holo.R
 	if err != nil {
 		return nil, err
 	}
-	return suspect.Fit(ctx, problem, &holo.Settings{Start: settings.Start, NoKnots: settings.NoKnots}, settings.suspects(spectrum))
+	return suspect.Fit(ctx, problem, &holo.Settings{Start: settings.Start, NoKnots: settings.NoKnots}, settings.suspects(spectrum), spectral.Advice)
 }
 
 // Problem returns the problem that [Fit] solves, for [holo.Join].
@@ -87,18 +87,13 @@ func (sp Spectrum) Problem(s *FitSettings) (holo.Problem, error) {
 }
 
 func (s FitSettings) suspects(spectrum Spectrum) (list []suspect.Suspect) {
-	add := func(other FitSettings, cause func(*holo.Result) string) {
-		list = append(list, suspect.Suspect{Problem: func() (holo.Problem, error) { return spectrum.Problem(&other) }, Cause: cause})
-	}
 	if other := s; !s.Normalisation {
 		other.Normalisation = true
-		add(other, func(r *holo.Result) string {
-			return fmt.Sprintf("Re η seems to be %.6g times too large: divide the data by that, or let the fit learn the normalisation", r.Scalars[NormalisationName])
-		})
+		list = append(list, suspect.New(spectrum.Problem, other, "Re η seems to have an overall factor of %.6g: divide the data by it, or let the fit learn the normalisation", NormalisationName))
 	}
 	if other := s; s.Metric.G != nil || s.Mass != nil {
 		other.Metric, other.Mass = metricfn.Blackening{}, nil
-		add(other, suspect.Say("the data do not agree with the metric or the mass that was given"))
+		list = append(list, suspect.New(spectrum.Problem, other, "the data do not agree with the metric or the mass that was given"))
 	}
 	return list
 }

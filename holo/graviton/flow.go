@@ -71,9 +71,4 @@ func checkMass(mu metricfn.Func) error {
 	return nil
 }
 
-func wrap(err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("graviton: %w", err)
-}
+func wrap(err error) error { return spectral.Wrap("graviton", err) }

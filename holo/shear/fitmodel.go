@@ -5,9 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
-
-	"gonum.org/v1/gonum/floats"
 
 	"github.com/holode/holode/holo"
 	"github.com/holode/holode/metricfn"
@@ -43,30 +40,9 @@ func Viscosity(ctx context.Context, m *holo.Model, omega []float64) (re, im []ho
 	if _, err := Metric(m); err != nil {
 		return nil, nil, err
 	}
-	scaled := slices.Clone(omega)
-	if b, ok := m.Functions[MetricName].(metricfn.Blackening); ok && m.Scalars[temperatureName] > 0 {
-		floats.Scale(b.Temperature()/m.Scalars[temperatureName], scaled)
-	}
-	if err := checkOmega(scaled); err != nil || len(omega) == 0 {
-		return nil, nil, err
-	}
-	uses := []string{MetricName}
-	for _, name := range []string{NormalisationName, ContactName} {
-		if _, ok := m.Scalars[name]; ok {
-			uses = append(uses, name)
-		}
-	}
-	predict, err := holo.Solved(func(m *holo.Model) (holo.Flow, error) {
-		return measuredFlow(m, uses, floats.Norm(scaled, math.Inf(1)))
-	})(m, omega, 1e-14)
-	if err != nil {
-		return nil, nil, err
-	}
-	parts, err := m.Predict(ctx, predict, 2*len(omega), uses...)
-	for part := range slices.Chunk(parts, 2) {
-		re, im = append(re, part[0]), append(im, part[1])
-	}
-	return re, im, err
+	_, contact := m.Scalars[ContactName]
+	columns, err := observable(contact).Predict(ctx, m, omega, 2)
+	return columns[0], columns[1], wrap(err)
 }
 
 // Predictions are what follows from a fitted metric, in units where the horizon

@@ -5,13 +5,11 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/holode/holode/holo/internal/spectral"
 	"github.com/holode/holode/metricfn"
 	"github.com/holode/holode/ode"
 	"github.com/holode/holode/ode/sym"
 )
-
-// horizonGap is how far the regular start carries the flow from the horizon.
-const horizonGap = 1e-8
 
 // A Flow is the shear flow through one form of metric, ready for [ode.NewBatch]
 // or adjoint.New. The parameters of its system are the metric's, a member's one
@@ -38,13 +36,10 @@ func NewFlow(f metricfn.Func, s *Settings) (*Flow, error) {
 		flow.ODE = ode.Settings{Method: ode.Euler, Grid: r.grid()}
 		return flow, nil
 	}
-	flow.ODE = ode.Settings{RelTol: r.Tol, AbsTol: r.Tol}
 	if flow.From == 1 {
-		flow.System = flow.System.Regular(1)
-		// The start's error is about gap²/T.
-		cold := min(1, 30*math.Sqrt(f.(metricfn.Blackening).Temperature()))
-		flow.From = max(1-horizonGap*max(cold, 1e-5), flow.To)
+		*flow = Flow(spectral.FromHorizon(flow.System, f.(metricfn.Blackening), flow.To))
 	}
+	flow.ODE = ode.Settings{RelTol: r.Tol, AbsTol: r.Tol}
 	return flow, nil
 }
 
@@ -102,12 +97,4 @@ func checkMetric(f metricfn.Func, s *Settings) error {
 	return nil
 }
 
-// checkOmega reports the first frequency that is past the limit or not a number.
-func checkOmega(omega []float64) error {
-	for i, w := range omega {
-		if !(math.Abs(w) <= MaxOmega) {
-			return fmt.Errorf("shear: frequency %d of %d is %v, and |ω| may be at most %d", i+1, len(omega), w, MaxOmega)
-		}
-	}
-	return nil
-}
+func wrap(err error) error { return spectral.Wrap("shear", err) }

@@ -3,6 +3,7 @@ package shear
 import (
 	"context"
 
+	"github.com/holode/holode/holo/internal/spectral"
 	"github.com/holode/holode/metricfn"
 	"github.com/holode/holode/ode"
 )
@@ -20,7 +21,7 @@ func RelaxationTime(f metricfn.Blackening) (float64, error) {
 		slope[0] = (g - 1 - z) / (1 + z + z*z*g)
 	}
 	sol, err := ode.Solve(context.Background(), integrand, 0, 1, []float64{1}, &ode.Settings{
-		RelTol: defaultTol, AbsTol: defaultTol, Breakpoints: f.Breakpoints(), Times: []float64{1},
+		RelTol: spectral.DefaultTol, AbsTol: spectral.DefaultTol, Breakpoints: f.Breakpoints(), Times: []float64{1},
 	})
 	if err != nil {
 		return 0, err

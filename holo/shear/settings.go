@@ -5,12 +5,13 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/holode/holode/holo/internal/spectral"
 	"github.com/holode/holode/metricfn"
 )
 
 // Limits on the input, in units where the horizon is at z = 1.
 const (
-	MaxOmega  = 1000
+	MaxOmega  = spectral.MaxOmega
 	MaxLayers = metricfn.MaxLayers
 )
 
@@ -20,8 +21,6 @@ const (
 	PaperUV     = 0.01
 	PaperIR     = 0.99
 )
-
-const defaultTol = 1e-13
 
 // Cutoffs are the ends of a flow, with 0 ≤ UV < IR ≤ 1. It starts from
 // η = 1 + iω at z = IR and is read at z = UV.
@@ -85,7 +84,7 @@ func (s *Settings) resolve(f metricfn.Func) (r Settings, err error) {
 		r.Cutoffs = cmp.Or(r.Cutoffs, Cutoffs{PaperUV, PaperIR})
 	}
 	r.Cutoffs = cmp.Or(r.Cutoffs, Cutoffs{0, 1})
-	r.Tol = cmp.Or(r.Tol, defaultTol)
+	r.Tol = cmp.Or(r.Tol, spectral.DefaultTol)
 	uv, ir := r.Cutoffs.UV, r.Cutoffs.IR
 	switch {
 	case r.Layers < 0 || r.Layers > MaxLayers:

@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/holode/holode/holo/internal/spectral"
 	"github.com/holode/holode/metricfn"
 )
 
@@ -130,7 +131,7 @@ func newTrainer(omega []float64, eta []complex128, r *Recipe) (*trainer, error) 
 	case len(omega) < minTrainingPoints:
 		return nil, fmt.Errorf("shear: too few points: %d, and a 90/10 split needs %d", len(omega), minTrainingPoints)
 	}
-	if err := checkOmega(omega); err != nil {
+	if err := wrap(spectral.CheckOmega(omega)); err != nil {
 		return nil, err
 	}
 	settings := &Settings{Layers: t.Layers, Cutoffs: t.Cutoffs}

@@ -1,7 +1,6 @@
 package spectral
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -20,11 +19,12 @@ const MinFrequencies = 4
 
 // The names in a model.
 const (
-	MetricName        = "f"
-	NormalisationName = "normalisation"
-
+	MetricName      = "f"
 	temperatureName = "temperature of the data" // known, so that a model file has it
 )
+
+// Advice is the cause of a misfit that no suspect explains.
+const Advice = "check the errors, and the units of the frequencies (give the temperature if they are not the horizon's)"
 
 // An Observable is a response to a frequency.
 type Observable struct {
@@ -33,6 +33,9 @@ type Observable struct {
 
 	// Uses names the parameters of the flow, the metric first.
 	Uses []string
+
+	// Normalisation names the overall factor of its data.
+	Normalisation string
 
 	// Flow returns the flow of a model. A member's one input is ω.
 	Flow func(*holo.Model) (holo.Flow, error)
@@ -68,12 +71,15 @@ func (o Observable) Problem(p holo.Problem, omega []float64, units Units, column
 
 	// Until the metric is known, Schwarzschild's temperature sets the scale.
 	scaled := inHorizonUnits(omega, metricfn.Schwarzschild(), units.Temperature)
-	if err := cmp.Or(CheckOmega(scaled), checkEnough(scaled, columns)); err != nil {
+	if err := CheckOmega(scaled); err != nil {
+		return p, fmt.Errorf("%w in the horizon's units; for other units, give the temperature", err)
+	}
+	if err := checkEnough(scaled, columns); err != nil {
 		return p, err
 	}
 	if units.Normalisation {
 		guess := o.normalisation(scaled, columns[0].Values)
-		p.Scalars = append(p.Scalars, holo.Scalar{Name: NormalisationName, Value: guess, Scale: math.Abs(guess)})
+		p.Scalars = append(p.Scalars, holo.Scalar{Name: o.Normalisation, Value: guess, Scale: math.Abs(guess)})
 	}
 	if units.Temperature > 0 {
 		p.Scalars = append(p.Scalars, holo.Scalar{Name: temperatureName, Value: units.Temperature, Known: true})
@@ -87,7 +93,7 @@ func (o Observable) Problem(p holo.Problem, omega []float64, units Units, column
 // units of the data that it was fitted to.
 func (o Observable) Predict(ctx context.Context, m *holo.Model, omega []float64, count int) ([][]holo.Estimate, error) {
 	units := Units{Temperature: m.Scalars[temperatureName]}
-	_, units.Normalisation = m.Scalars[NormalisationName]
+	_, units.Normalisation = m.Scalars[o.Normalisation]
 	scaled, columns := inHorizonUnits(omega, m.Functions[MetricName], units.Temperature), make([][]holo.Estimate, count)
 	if err := CheckOmega(scaled); err != nil || len(omega) == 0 {
 		return columns, err
@@ -148,7 +154,7 @@ func (o Observable) normalisation(omega, values []float64) float64 {
 // the names that they use. scaled are about their frequencies in the flow.
 func (o Observable) measured(units Units, scaled []float64) (uses []string, bind holo.Binder) {
 	if uses = slices.Clone(o.Uses); units.Normalisation {
-		uses = append(uses, NormalisationName)
+		uses = append(uses, o.Normalisation)
 	}
 	highest := floats.Norm(scaled, math.Inf(1))
 	return uses, holo.Solved(func(m *holo.Model) (holo.Flow, error) {

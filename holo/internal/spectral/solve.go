@@ -38,6 +38,14 @@ func CheckOmega(omega []float64) error {
 	return nil
 }
 
+// Wrap puts the name of an observable's package before an error, if there is one.
+func Wrap(name string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s: %w", name, err)
+}
+
 // FromHorizon returns the flow that follows the regular solution of sys from
 // the horizon of f to z = to.
 func FromHorizon(sys sym.System, f metricfn.Blackening, to float64) holo.Flow {
@@ -113,7 +121,7 @@ func solveBatch(ctx context.Context, flow holo.Flow, p, omega []float64) ([]floa
 	}
 	w, cause := omega[failed.Members[0]], failed.Errs[0]
 	if layers := len(flow.ODE.Grid) - 1; layers > 0 {
-		return nil, fmt.Errorf("%d layers diverge at ω = %v, where Euler steps are too coarse; use more layers or the continuous flow: %w", layers, w, cause)
+		return nil, fmt.Errorf("%d layers diverge at ω = %v, where Euler steps are too coarse; use more layers or the continuous flow: %w", layers, w, ode.ErrNotFinite)
 	}
 	return nil, fmt.Errorf("the flow fails at ω = %v, where the black hole may be too rough, too cold or unstable: %w", w, cause)
 }
