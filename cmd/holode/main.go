@@ -57,9 +57,15 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 func newRoot() *cobra.Command {
 	solve := group("solve", "Compute boundary data from a metric",
 		solveShear(),
+		solveEntropy(),
+		solveGraviton(),
+		solveConductivity(),
 	)
 	fit := group("fit", "Learn a metric from a table of boundary data",
 		fitShear(),
+		fitEntropy(),
+		fitGraviton(),
+		fitConductivity(),
 	)
 	reproduce := group("reproduce", "Repeat the experiments of a paper",
 		reproduceShear(),

@@ -18,7 +18,7 @@ import (
 	"github.com/holode/holode/metricfn"
 )
 
-const metricHelp = "`M`: schwarzschild, rn:q=2, emd:Q=5, a model.json, or a table z,f"
+const metricHelp = "`M`: schwarzschild, rn:q=2, emd:Q=5, axion:alpha2=1, a model.json, or a table z,f"
 
 var metricTable = table.Spec{Columns: []table.Column{
 	{Name: "z"},
@@ -46,9 +46,13 @@ func loadMetric(cmd *cobra.Command, spec string, nodes []float64) (*holo.Model, 
 		return metricfn.FromTable(z, f)
 	})
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("the metric %q is neither a file nor one of schwarzschild, rn:q=VALUE and emd:Q=VALUE", spec)
+		return nil, unknownMetric(spec)
 	}
 	return bareModel(f), err
+}
+
+func unknownMetric(spec string) error {
+	return fmt.Errorf("the metric %q is neither a file nor one of schwarzschild, rn:q=VALUE, emd:Q=VALUE and axion:alpha2=VALUE", spec)
 }
 
 // isModel reports whether a file is a model, and not a table.

@@ -7,7 +7,6 @@ import (
 
 	"github.com/spf13/cobra"
 	"gonum.org/v1/gonum/cmplxs"
-	"gonum.org/v1/gonum/floats"
 
 	"github.com/holode/holode/holo"
 	"github.com/holode/holode/holo/shear"
@@ -31,7 +30,7 @@ func newShearFlags(cmd *cobra.Command) *shearFlags {
 	flags.BoolVar(&s.cutoffs, "cutoffs", false, "run the continuous flow between the cutoffs, not from horizon to boundary")
 	flags.Float64Var(&s.at.UV, "uv", shear.PaperUV, "put the cutoff near the boundary at `Z`")
 	flags.Float64Var(&s.at.IR, "ir", shear.PaperIR, "put the cutoff near the horizon at `Z`")
-	flags.Var(&s.temperature, "temperature", "take frequencies in units where the temperature is `T`")
+	flags.Var(&s.temperature, "temperature", temperatureHelp)
 	cmd.MarkFlagsMutuallyExclusive("layers", "cutoffs")
 	return s
 }
@@ -93,7 +92,7 @@ it gives only its metric.`,
 		if asFitted {
 			columns, err = modelSpectrum(cmd.Context(), model, omega, *withErrors)
 		} else {
-			columns, err = metricSpectrum(cmd.Context(), model, omega, &set, float64(flow.temperature), *everyLayer)
+			columns, err = metricSpectrum(cmd.Context(), model, omega, &set, flow.temperature, *everyLayer)
 		}
 		if err != nil {
 			return err
@@ -105,35 +104,24 @@ it gives only its metric.`,
 
 // modelSpectrum returns η as the data of a fitted model have it.
 func modelSpectrum(ctx context.Context, model *holo.Model, omega []float64, withErrors bool) ([]output.Column, error) {
-	if !withErrors { // without its uncertainty, a model needs no Jacobian
-		model = &holo.Model{Functions: model.Functions, Scalars: model.Scalars}
-	} else if f := model.At(shear.MetricName, 0.5); f != nil && f[0].Error == 0 {
+	if f := model.At(shear.MetricName, 0.5); withErrors && f != nil && f[0].Error == 0 {
 		return nil, errors.New("--errors needs a model that knows its uncertainty, which --train paper does not give")
 	}
-	re, im, err := shear.Viscosity(ctx, model, omega)
-	reValues, reErrors := unzip(re)
-	imValues, imErrors := unzip(im)
-	columns := []output.Column{{Name: "omega", Values: omega}, {Name: "re", Values: reValues}, {Name: "im", Values: imValues}}
-	if withErrors {
-		columns = append(columns, output.Column{Name: "re_err", Values: reErrors}, output.Column{Name: "im_err", Values: imErrors})
-	}
-	return columns, err
+	re, im, err := shear.Viscosity(ctx, uncertainIf(withErrors, model), omega)
+	return estimateColumns(output.Column{Name: "omega", Values: omega}, withErrors, []string{"re", "im"}, re, im), err
 }
 
 // metricSpectrum returns η for the metric of a model under the given flow.
-func metricSpectrum(ctx context.Context, model *holo.Model, omega []float64, set *shear.Settings, temperature float64, everyLayer bool) ([]output.Column, error) {
+func metricSpectrum(ctx context.Context, model *holo.Model, omega []float64, set *shear.Settings, temperature positive, everyLayer bool) ([]output.Column, error) {
 	f, err := shear.Metric(model)
 	if err != nil {
 		return nil, err
 	}
 	b, continuous := f.(metricfn.Blackening)
-	scaled := omega
-	switch {
-	case !continuous && (set.Layers == 0 || temperature > 0):
+	if !continuous && (set.Layers == 0 || temperature > 0) {
 		return nil, errors.New("the metric is a set of layer weights, which has no continuous flow and no temperature")
-	case temperature > 0:
-		scaled = floats.ScaleTo(make([]float64, len(omega)), b.Temperature()/temperature, omega)
 	}
+	scaled := inHorizonUnits(omega, b, temperature)
 	if !everyLayer {
 		eta, err := shear.Solve(ctx, f, scaled, set)
 		return spectrumColumns(omega, eta), err

@@ -12,12 +12,10 @@ func Spectrum(symbols ...string) Spec {
 	re := compounds([]string{"re", "real", "real part"}, symbols)
 	im := compounds([]string{"im", "imag", "imaginary", "imaginary part"}, symbols)
 	for _, s := range symbols {
-		re, im = append(re, s+"_r"), append(im, s+"_i")
+		re, im = append(re, s+"_r", s+"1"), append(im, s+"_i", s+"2")
 	}
-	errs := []string{"err", "error", "sigma", "std", "sd", "stderr", "unc", "uncertainty", "delta", "d"}
-	uncertainty := func(name string, aliases []string) Column {
-		return Column{Name: name, Aliases: aliases, Optional: true, Gaps: true, Check: notNegative}
-	}
+	// A conductivity's sigma is no standard deviation.
+	errs := slices.DeleteFunc(slices.Clone(errorWords), func(w string) bool { return slices.Contains(symbols, w) })
 	return Spec{
 		Columns: []Column{
 			{Name: "omega", Aliases: []string{"w", "om", "freq", "frequency", "angular frequency"}},
@@ -29,6 +27,18 @@ func Spectrum(symbols ...string) Spec {
 		},
 		Positional: 3,
 	}
+}
+
+var errorWords = []string{"err", "error", "sigma", "std", "sd", "stderr", "unc", "uncertainty", "delta", "d"}
+
+// Errors describes the optional standard errors of the quantity that headings
+// call by the given symbols.
+func Errors(name string, symbols ...string) Column {
+	return uncertainty(name, compounds(errorWords, symbols))
+}
+
+func uncertainty(name string, aliases []string) Column {
+	return Column{Name: name, Aliases: aliases, Optional: true, Gaps: true, Check: notNegative}
 }
 
 // compounds returns the words, alone and on either side of each of the others.
