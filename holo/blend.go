@@ -24,7 +24,7 @@ type Alternative struct {
 // all: each one's errors, and its distance from the likeliest, count as much as
 // it is probable. There has to be at least one.
 func Blend(alternatives ...Alternative) *Result {
-	const negligible = 1e-4
+	const negligible = 1e-3 // as a weight
 	weights := make([]float64, len(alternatives))
 	for i, a := range alternatives {
 		weights[i] = a.LogWeight

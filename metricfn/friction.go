@@ -1,6 +1,7 @@
 package metricfn
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -120,48 +121,56 @@ func fraction(text string) float64 {
 
 // A Pole is a friction with the horizon's pole built in:
 //
-//	R(z) = Residue/z + U(z),   or, if Odd,   R(z) = Residue/z + z U(z²).
+//	R(z) = Residue/z + z Odd(z²) + Rest(z).
 //
-// A smooth horizon has an odd R with the residue 1. The parameters are those of
-// U, and then the residue.
+// A smooth horizon makes R odd, with the residue 1. A nil function is zero. The
+// parameters are those of Odd, those of Rest, and the residue.
 type Pole struct {
-	Residue float64
-	U       Func
-	Odd     bool
+	Residue   float64
+	Odd, Rest Func
 }
+
+// parts returns Odd and Rest, and the number of the first one's parameters.
+func (r Pole) parts() (odd, rest Func, n int) {
+	odd, rest = cmp.Or(r.Odd, zero), cmp.Or(r.Rest, zero)
+	return odd, rest, len(odd.Params())
+}
+
+var zero = Fixed(func(float64) float64 { return 0 })
 
 // At returns R(z).
 func (r Pole) At(z float64) float64 {
-	if r.Odd {
-		return r.Residue/z + z*r.U.At(z*z)
-	}
-	return r.Residue/z + r.U.At(z)
+	return r.Residue/z + z*cmp.Or(r.Odd, zero).At(z*z) + cmp.Or(r.Rest, zero).At(z)
 }
 
 // Params returns a copy of the parameters.
-func (r Pole) Params() []float64 { return append(r.U.Params(), r.Residue) }
+func (r Pole) Params() []float64 {
+	odd, rest, _ := r.parts()
+	return slices.Concat(odd.Params(), rest.Params(), []float64{r.Residue})
+}
 
 // With returns the Pole with the parameters p.
 func (r Pole) With(p []float64) Func {
+	odd, rest, n := r.parts()
 	last := len(replace(r.Params(), p)) - 1
-	return Pole{p[last], r.U.With(p[:last]), r.Odd}
+	return Pole{p[last], odd.With(p[:n]), rest.With(p[n:last])}
 }
 
 // Trace implements [Func].
 func (r Pole) Trace(z sym.Real, p []sym.Real) sym.Real {
+	odd, rest, n := r.parts()
 	last := len(p) - 1
-	if r.Odd {
-		return p[last].Div(z).Add(z.Mul(r.U.Trace(z.Square(), p[:last])))
-	}
-	return p[last].Div(z).Add(r.U.Trace(z, p[:last]))
+	return sym.Sum(p[last].Div(z), z.Mul(odd.Trace(z.Square(), p[:n])), rest.Trace(z, p[n:last]))
 }
 
-// Breakpoints returns the points where R is not smooth, if U declares any.
+// Breakpoints returns the rising points inside (0, 1) where R is not smooth, if
+// its functions declare any.
 func (r Pole) Breakpoints() []float64 {
-	breaks := Blackening{r.U}.Breakpoints()
-	for i := 0; r.Odd && i < len(breaks); i++ {
-		breaks[i] = math.Sqrt(breaks[i])
+	breaks := Blackening{r.Rest}.Breakpoints()
+	for _, square := range (Blackening{r.Odd}).Breakpoints() {
+		breaks = append(breaks, math.Sqrt(square))
 	}
+	slices.Sort(breaks)
 	return breaks
 }
 

@@ -99,7 +99,7 @@ func newFlow(r metricfn.Func, v Potential, s *Settings) (*Flow, error) {
 
 // checkFriction reports why the flow of the resolved settings cannot pass through r.
 func checkFriction(r metricfn.Func, s *Settings) error {
-	if pole, ok := r.(metricfn.Pole); r == nil || ok && pole.U == nil {
+	if r == nil {
 		return errors.New("scalar: the friction is nil")
 	}
 	probe := *s

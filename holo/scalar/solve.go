@@ -77,6 +77,15 @@ func pointsOf(samples []Sample) []Point {
 	return points
 }
 
+// flatten returns the points as the inputs of a flow.
+func flatten(points []Point) []float64 {
+	x := make([]float64, 0, 2*len(points))
+	for _, p := range points {
+		x = append(x, p.Phi, p.Pi)
+	}
+	return x
+}
+
 // check reports a point, the i-th of n, that is past the limit or not a number.
 func (p Point) check(i, n int) error {
 	if !(math.Abs(p.Phi) <= MaxField && math.Abs(p.Pi) <= MaxField) {
@@ -103,11 +112,8 @@ func newTester(r metricfn.Func, v Potential, s *Settings) (*tester, error) {
 }
 
 func (t *tester) test(ctx context.Context, points []Point) ([]End, error) {
-	x, out := make([]float64, 0, 2*len(points)), make([]float64, 3*len(points))
-	for _, p := range points {
-		x = append(x, p.Phi, p.Pi)
-	}
-	if err := exceptBlowUps(t.batch.Solve(ctx, out, t.params, x)); err != nil {
+	out := make([]float64, 3*len(points))
+	if err := exceptBlowUps(t.batch.Solve(ctx, out, t.params, flatten(points))); err != nil {
 		return nil, err
 	}
 	ends := make([]End, len(points))

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"math/rand/v2"
 
@@ -81,6 +82,9 @@ type Training struct {
 	Weights *metricfn.Layers
 	Score   Score   // on all the samples
 	History []Epoch // from the start to the last epoch, at up to 500 even steps
+
+	settings  Settings
+	potential Potential
 }
 
 // Train learns the weights of the layered network as Yaraie et al. do. From
@@ -95,7 +99,7 @@ func Train(ctx context.Context, samples []Sample, v Potential, r *Recipe) (*Trai
 	if err != nil {
 		return nil, err
 	}
-	var result Training
+	result := Training{settings: t.recipe.Settings, potential: maps.Clone(v)}
 	stride := (t.recipe.Epochs + 499) / 500
 	for n := 0; err == nil && n <= t.recipe.Epochs; n++ {
 		if n > 0 {

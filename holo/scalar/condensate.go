@@ -1,0 +1,245 @@
+package scalar
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/holode/holode/holo"
+	"github.com/holode/holode/ode/sym"
+)
+
+// The model of arXiv:1809.10536: a field of dimension 3 in AdS₅.
+const (
+	chiralM2       = -3
+	chiralFriction = 4 // R(1)
+)
+
+// logRadiusName is that of ln L in a fitted model.
+const logRadiusName = "log radius"
+
+// A Condensate is a table of the chiral condensate against the quark mass, in a
+// unit of energy and its cube. Rows of zero mass carry no information and are
+// skipped, and the condensate may have either sign convention.
+type Condensate struct {
+	Mass  []float64
+	Value holo.Column
+
+	// Radius, if positive, is the AdS radius L in the inverse unit. By default
+	// it is learned.
+	Radius float64
+}
+
+// FitCondensate learns the friction behind a chiral condensate c(m), with m² = -3
+// and R(1) = 4. The field near the boundary is
+//
+//	φ = α exp(-z) + (β - λα³z/2) exp(-3z),   α = √3 Lm/2π,   β = πL³c/√3,
+//
+// which is taken with its derivative at z = 1 (arXiv:1809.10536). Read the result
+// as that of [FitCurve], and the radius with [Radius].
+//
+// The model is an effective one. So without given errors the residuals set the
+// noise, as a share of each value, and only past 10% are they a misfit.
+func FitCondensate(ctx context.Context, c Condensate, settings *FitSettings) (*holo.Result, error) {
+	const exact, tolerated = 1e-9, 0.1
+	s, err := c.settings(settings)
+	if err != nil {
+		return nil, err
+	}
+	values, err := c.magnitudes()
+	if err != nil {
+		return nil, err
+	}
+	fit := fitter(func(s FitSettings, rough bool) (*holo.Result, error) {
+		column := holo.Column{Values: values, Errors: c.Value.Errors}
+		if column.Errors == nil {
+			column.Errors = floats.ScaleTo(make([]float64, len(values)), exact, values)
+		}
+		near, err := c.approach(ctx, s, rough, column)
+		if err != nil {
+			return nil, err
+		}
+		result, err := holo.Fit(ctx, c.problem(s, rough, column), &holo.Settings{Start: near, NoKnots: true})
+		if result == nil {
+			return nil, err
+		}
+		if result.Data = result.Data[:1]; c.Value.Errors != nil {
+			return result, err
+		}
+		report := &result.Data[0] // the bands allow for the excess already
+		floats.Scale(report.Excess, report.Errors[0])
+		report.ChiSquare /= report.Excess * report.Excess
+		result.ChiSquare, report.Noise, report.Excess = report.ChiSquare, holo.FromResiduals, 1
+		if off := c.Misfit(result); off > tolerated {
+			return result, &holo.MisfitError{Data: "the condensate", Residual: off, Noise: tolerated}
+		}
+		return result, nil
+	})
+	return fit.blend(ctx, s)
+}
+
+// approach returns a model near the data. From far off the likeliest account of a
+// few points is that they are noise, so it holds the noise at a few per cent. A
+// given radius is reached in steps from the natural one.
+func (c Condensate) approach(ctx context.Context, s FitSettings, rough bool, values holo.Column) (near *holo.Model, err error) {
+	const noise, stride = 0.03, 0.3
+	radius, way := c.Radius, 0.0
+	if radius > 0 {
+		way = math.Log(c.naturalRadius() / radius)
+	}
+	steps := min(math.Ceil(math.Abs(way)/stride), 12)
+	for left := steps; left >= 0; left-- {
+		c.Radius = radius * math.Exp(way*left/max(steps, 1))
+		result, err := holo.Fit(ctx, withFixedNoise(c.problem(s, rough, values), noise), &holo.Settings{Start: near, NoKnots: true})
+		if err != nil {
+			return nil, err
+		}
+		near = result.Model
+	}
+	return near, nil
+}
+
+// naturalRadius returns the length that the condensate itself sets.
+func (c Condensate) naturalRadius() float64 {
+	return 1 / math.Cbrt(floats.Norm(c.Value.Values, math.Inf(1)))
+}
+
+// settings returns the resolved settings of a fit of c.
+func (c Condensate) settings(settings *FitSettings) (FitSettings, error) {
+	s, err := settings.resolve()
+	m2, given := s.Known[M2]
+	switch {
+	case err != nil:
+		return s, err
+	case s.Layers > 0:
+		return s, errors.New("scalar: a condensate is fitted with the continuous flow; layers need labelled points")
+	case given && m2 != chiralM2 || slices.Contains(s.Learn, M2):
+		return s, fmt.Errorf("scalar: the condensate's boundary map holds for m² = %d only", chiralM2)
+	case !(c.Radius >= 0) || math.IsInf(c.Radius, 1):
+		return s, fmt.Errorf("scalar: the AdS radius is %v, and has to be positive", c.Radius)
+	}
+	known := Potential{M2: chiralM2}
+	maps.Copy(known, s.Known)
+	if s.Known = known; !s.LearnResidue {
+		s.Residue = cmp.Or(s.Residue, 1)
+	}
+	return s, nil
+}
+
+// magnitudes checks the table and returns the size of the condensate, with NaN in
+// the rows that are skipped.
+func (c Condensate) magnitudes() ([]float64, error) {
+	if len(c.Value.Values) != len(c.Mass) {
+		return nil, fmt.Errorf("scalar: the condensate has %d masses and %d values", len(c.Mass), len(c.Value.Values))
+	}
+	values, sign := make([]float64, len(c.Mass)), 0.0
+	for i, v := range c.Value.Values {
+		values[i] = math.Abs(v)
+		switch m := c.Mass[i]; {
+		case !(m >= 0 && m+values[i] <= holo.MaxValue):
+			return nil, fmt.Errorf("scalar: row %d has the quark mass %v and the condensate %v; both have to be finite, and the mass not negative", i+1, m, v)
+		case m == 0:
+			values[i] = math.NaN()
+		case v*cmp.Or(sign, v) <= 0:
+			return nil, fmt.Errorf("scalar: the condensate is %v at the mass %v, and has to keep one sign", v, m)
+		default:
+			sign = math.Copysign(1, v)
+		}
+	}
+	return values, checkEnough(c.Mass)
+}
+
+func (c Condensate) problem(s FitSettings, rough bool, values holo.Column) holo.Problem {
+	p, uses := s.problem(rough)
+	p.Functions[0].Guess, p.Functions[0].Scale = chiralFriction-1, 10
+	p.Functions[1].Scale *= 5
+	radius := cmp.Or(c.Radius, c.naturalRadius())
+	p.Scalars = append(p.Scalars, holo.Scalar{Name: logRadiusName, Value: math.Log(radius), Known: c.Radius > 0, Scale: 0.7})
+	uses = append(uses, logRadiusName)
+
+	coupling := slices.Index(uses, CouplingName(Lambda)) - len(uses) // from the end of the parameters
+	largest := slices.Max(c.Mass)
+	r := &reading{
+		extra: 1,
+		row: func(mass float64) (amplitude float64, at [2]float64) {
+			mass = cmp.Or(mass, largest) // the row is skipped
+			return mass * radius, [2]float64{mass}
+		},
+		// In 3φ + π the response β drops out.
+		read: func(phi, pi sym.Real, p, at []sym.Real) (miss, value sym.Real) {
+			lambda, radius := p[len(p)+coupling], p[len(p)-1].Exp()
+			alpha := radius.Mul(at[0]).Scale(math.Sqrt(3) / (2 * math.Pi))
+			source, cubic := alpha.Scale(1/math.E), lambda.Mul(alpha.Pow(3)).Scale(0.5)
+			beta := phi.Sub(source).Scale(math.Exp(3)).Add(cubic)
+			return sym.Sum(phi.Scale(3), pi, source.Scale(-2), cubic.Scale(math.Exp(-3))), beta.Div(radius.Pow(3)).Scale(math.Sqrt(3) / math.Pi)
+		},
+	}
+	p.Data = []holo.Data{
+		{Name: "the condensate", X: c.Mass, Columns: []holo.Column{values}, Uses: uses, Analytic: true, Bind: r.bind},
+		{Name: "R(1) = 4", X: []float64{1}, Columns: []holo.Column{{Values: []float64{0}}}, Uses: uses[:3], Loss: true, Bind: bindBoundary},
+	}
+	return p
+}
+
+// withFixedNoise returns p with the noise of its first data set fixed at a share
+// of each value.
+func withFixedNoise(p holo.Problem, share float64) holo.Problem {
+	p.Data = slices.Clone(p.Data)
+	d := &p.Data[0]
+	bind, values := d.Bind, d.Columns[0].Values
+	d.Analytic, d.Loss, d.Columns = false, true, []holo.Column{{Values: slices.Clone(values)}}
+	floats.Div(d.Columns[0].Values, floats.ScaleTo(make([]float64, len(values)), share, values))
+	d.Bind = func(m *holo.Model, x []float64, tol float64) (holo.Predictor, error) {
+		predict, err := bind(m, x, tol)
+		return func(ctx context.Context, dst, jac, p []float64) error {
+			err := predict(ctx, dst, jac, p)
+			for i, v := range values {
+				if dst[i] /= share * v; jac != nil {
+					floats.Scale(1/(share*v), jac[i*len(p):][:len(p)])
+				}
+			}
+			return err
+		}, err
+	}
+	return p
+}
+
+// bindBoundary predicts how far R(1) is from its value in AdS, in small units.
+// A spline's value at its end is its last coefficient.
+func bindBoundary(m *holo.Model, _ []float64, _ float64) (holo.Predictor, error) {
+	const unit = 1e-6
+	odd, rest := len(m.Params(oddName)), len(m.Params(restName))
+	gradient := make([]float64, odd+rest+1)
+	gradient[odd-1], gradient[odd+rest-1], gradient[odd+rest] = 1/unit, 1/unit, 1/unit
+	return func(_ context.Context, dst, jac, p []float64) error {
+		dst[0] = floats.Dot(gradient, p) - chiralFriction/unit
+		copy(jac, gradient)
+		return nil
+	}, nil
+}
+
+// Misfit returns the root mean square of fit/data - 1, for a result of [FitCondensate].
+func (c Condensate) Misfit(result *holo.Result) float64 {
+	var sum, n float64
+	for i, fitted := range result.Data[0].Fitted[0] {
+		if off := fitted/math.Abs(c.Value.Values[i]) - 1; c.Mass[i] > 0 {
+			sum, n = sum+off*off, n+1
+		}
+	}
+	return math.Sqrt(sum / n)
+}
+
+// Radius returns the AdS radius L of a model from [FitCondensate], with its 95%
+// band, and reports whether the data determine L and λ separately. They do not
+// if the band spans more than a factor of 1.5, since λ then makes up for L.
+func Radius(m *holo.Model) (radius, low, high float64, separate bool) {
+	log := m.Scalar(logRadiusName)
+	low, high = log.Band()
+	return math.Exp(log.Value), math.Exp(low), math.Exp(high), high-low < math.Log(1.5)
+}

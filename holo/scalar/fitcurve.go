@@ -1,0 +1,89 @@
+package scalar
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"math/cmplx"
+
+	"github.com/holode/holode/holo"
+)
+
+// MinPoints is the fewest distinct points, other than the origin, that [FitCurve]
+// and [FitCondensate] accept.
+const MinPoints = 4
+
+// A Curve is a table of φ and π at z = 1 of solutions that are regular at the
+// horizon. The rows may come in any order, and their amplitudes are not needed.
+type Curve struct{ Phi, Pi holo.Column }
+
+// NewCurve returns the curve through the points.
+func NewCurve(points []Point) Curve {
+	var c Curve
+	for _, p := range points {
+		c.Phi.Values, c.Pi.Values = append(c.Phi.Values, p.Phi), append(c.Pi.Values, p.Pi)
+	}
+	return c
+}
+
+// FitCurve learns the friction behind a response curve, with the continuous flow.
+// Read it with [Friction], [Profile] and [Couplings]. The report on the data has
+// one column, which measures across the curve; see [Curve.Fitted].
+//
+// If no friction explains the curve, the best one comes with a
+// [*holo.MisfitError], which names the likely cause where there is one.
+func FitCurve(ctx context.Context, curve Curve, settings *FitSettings) (*holo.Result, error) {
+	s, err := settings.resolve()
+	if err != nil {
+		return nil, err
+	}
+	if s.Layers > 0 {
+		return nil, errors.New("scalar: a response curve is fitted with the continuous flow; layers need labelled points")
+	}
+	if s.linear() {
+		return nil, errors.New("scalar: at λ = 0 the response curve is a straight line, which fixes one number and cannot fix R")
+	}
+	polar, err := newPolar(curve)
+	if err != nil {
+		return nil, err
+	}
+	fit := fitter(func(s FitSettings, rough bool) (*holo.Result, error) {
+		p, uses := s.problem(rough)
+		p.Data = []holo.Data{polar.data(uses)}
+		return holo.Fit(ctx, p, nil)
+	})
+	result, err := fit.blend(ctx, s)
+	return result, diagnose(ctx, err, s.suspectCouplings(fit)...)
+}
+
+// linear reports whether the field is known to be free.
+func (s *FitSettings) linear() bool {
+	for n := range s.guess() {
+		if g, known := s.Known[n]; n != M2 && (!known || g != 0) {
+			return false
+		}
+	}
+	return true
+}
+
+// Fitted returns, for each row of the curve that [FitCurve] gave the result for,
+// the point of the fitted curve beside it and the row's signed distance from that point.
+func (c Curve) Fitted(result *holo.Result) (points []Point, distances []float64, err error) {
+	p, err := newPolar(c)
+	if err != nil {
+		return nil, nil, err
+	}
+	across := result.Data[0].Fitted[0]
+	if len(across) != len(p.along) {
+		return nil, nil, fmt.Errorf("scalar: the result is for %d rows, and the curve has %d", len(across), len(p.along))
+	}
+	points, distances = make([]Point, len(across)), make([]float64, len(across))
+	for _, i := range p.order {
+		angle := across[i] / p.along[i]
+		w := cmplx.Rect(p.along[i]*math.Exp(p.pitch*angle), angle)
+		points[i] = Point{real(w), imag(w) * p.stretch}
+		distances[i] = math.Copysign(math.Hypot(points[i].Phi-c.Phi.Values[i], points[i].Pi-c.Pi.Values[i]), p.across.Values[i]-across[i])
+	}
+	return points, distances, nil
+}

@@ -1,0 +1,230 @@
+package scalar
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"math/cmplx"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/holode/holode/holo"
+	"github.com/holode/holode/ode/sym"
+)
+
+// A polar is a response curve as a graph. The curve folds back in φ and then
+// spirals, so it is written as φ + iπ/stretch = r exp(iθ), with r < 0 on the arm of
+// negative amplitudes. The abscissa is t = r exp(-pitch θ), and the ordinate tθ.
+type polar struct {
+	stretch, pitch       float64
+	radius, angle, along []float64 // r, θ and t by row
+	order                []int     // of the rows off the origin, by rising t
+	across               holo.Column
+}
+
+func newPolar(c Curve) (*polar, error) {
+	phi, pi := c.Phi.Values, c.Pi.Values
+	rows := len(phi)
+	for k, list := range [][]float64{pi, c.Phi.Errors, c.Pi.Errors, c.Phi.Steps, c.Pi.Steps} {
+		if len(list) != rows && (list != nil || k == 0) {
+			return nil, fmt.Errorf("scalar: the curve has %d values of φ, and a column of length %d", rows, len(list))
+		}
+	}
+	p := &polar{radius: make([]float64, rows), angle: make([]float64, rows), along: make([]float64, rows)}
+	p.stretch = max(1, floats.Norm(pi, math.Inf(1))/max(floats.Norm(phi, math.Inf(1)), 1/MaxField))
+	for i := range rows {
+		if err := (Point{phi[i], pi[i]}).check(i, rows); err != nil {
+			return nil, err
+		}
+		if p.radius[i], p.angle[i] = cmplx.Polar(complex(phi[i], pi[i]/p.stretch)); p.radius[i] != 0 {
+			p.order = append(p.order, i)
+		}
+	}
+	if err := checkEnough(p.radius); err != nil {
+		return nil, err
+	}
+	p.unwind()
+	p.choosePitch()
+	p.across.Values = slices.Repeat([]float64{math.NaN()}, rows) // every curve has the origin
+	for _, i := range p.order {
+		p.across.Values[i] = p.along[i] * p.angle[i]
+	}
+	if p.straight() {
+		return nil, errors.New("scalar: the curve is a straight line as far as its noise shows, as at λ = 0; that fixes one number and cannot fix R")
+	}
+	p.carryErrors(c)
+	return p, nil
+}
+
+// checkEnough reports too few distinct values other than 0.
+func checkEnough(values []float64) error {
+	var seen []float64
+	for _, v := range values {
+		if v != 0 && !slices.Contains(seen, v) {
+			if seen = append(seen, v); len(seen) == MinPoints {
+				return nil
+			}
+		}
+	}
+	return fmt.Errorf("scalar: too few points: %d distinct ones other than the origin, and a fit needs %d", len(seen), MinPoints)
+}
+
+func (p *polar) point(row int) complex128 { return cmplx.Rect(p.radius[row], p.angle[row]) }
+
+// turn brings a row's angle within a quarter turn of another. A half turn is a change of arm.
+func (p *polar) turn(row int, toward float64) {
+	halves := math.Round((toward - p.angle[row]) / math.Pi)
+	if p.angle[row] += halves * math.Pi; math.Mod(halves, 2) != 0 {
+		p.radius[row] = -p.radius[row]
+	}
+}
+
+// unwind makes the angle continuous along the curve. From the outermost point,
+// where the angle is surest, it grows a shortest spanning tree over some of the
+// rows, and each other row follows the nearest of those.
+func (p *polar) unwind() {
+	p.sortBy(p.radius)
+	marks := spread(p.order, 256)
+	points, reach, parent := make([]complex128, len(marks)), make([]float64, len(marks)), make([]int, len(marks))
+	for k, row := range marks {
+		points[k], reach[k] = p.point(row), math.MaxFloat64
+	}
+	// gap is the squared distance to the nearer arm.
+	gap := func(a, b complex128) float64 {
+		return real(a)*real(a) + imag(a)*imag(a) + real(b)*real(b) + imag(b)*imag(b) - 2*math.Abs(real(a)*real(b)+imag(a)*imag(b))
+	}
+	last := len(marks) - 1
+	for k := last; !math.IsInf(reach[k], 1); k = floats.MinIdx(reach) {
+		if reach[k] = math.Inf(1); k != last {
+			p.turn(marks[k], p.angle[parent[k]])
+		}
+		for j := range marks {
+			if d := gap(points[j], points[k]); d < reach[j] && !math.IsInf(reach[j], 1) {
+				reach[j], parent[j] = d, marks[k]
+			}
+		}
+	}
+	// A small positive amplitude gives a positive φ.
+	shift := -math.Pi * math.Round(p.angle[marks[last/8]]/math.Pi)
+	for _, row := range marks {
+		p.turn(row, p.angle[row]+shift)
+	}
+	for _, row := range p.order {
+		w := p.point(row)
+		for k := range marks {
+			reach[k] = gap(w, points[k])
+		}
+		p.turn(row, p.angle[marks[floats.MinIdx(reach)]])
+	}
+}
+
+func (p *polar) sortBy(key []float64) {
+	slices.SortFunc(p.order, func(i, j int) int { return cmp.Or(cmp.Compare(key[i], key[j]), cmp.Compare(p.angle[i], p.angle[j])) })
+}
+
+// choosePitch sets t with the least pitch that puts the rows in their order along
+// the curve, which makes the path through them shortest, and then a margin.
+func (p *polar) choosePitch() {
+	const step = 0.5
+	// The angle is monotonic along an arm, and its far end shows which way.
+	way := math.Copysign(1, p.angle[p.order[len(p.order)/8]]-p.angle[p.order[len(p.order)-1]])
+	sort := func(pitch float64) (length float64) {
+		for _, i := range p.order {
+			p.pitch, p.along[i] = pitch, p.radius[i]*math.Exp(-pitch*p.angle[i])
+		}
+		p.sortBy(p.along)
+		for k, i := range p.order[1:] {
+			length += cmplx.Abs(p.point(i) - p.point(p.order[k]))
+		}
+		return length
+	}
+	all, lengths := p.order, make([]float64, 5)
+	p.order = spread(all, 256)
+	for k := range lengths {
+		lengths[k] = sort(way * step * float64(k-1))
+	}
+	p.order = all
+	sort(way * step * float64(slices.IndexFunc(lengths, func(l float64) bool { return l <= 1.02*slices.Min(lengths) })))
+}
+
+// straight reports whether a cubic term hardly improves on a line.
+func (p *polar) straight() bool {
+	const significant = 16 // as a ratio of variances
+	n := len(p.order)
+	line, bend, rest := make([]float64, n), make([]float64, n), make([]float64, n)
+	for k, i := range p.order {
+		line[k], bend[k], rest[k] = p.radius[i], math.Pow(p.radius[i], 3), p.radius[i]*p.angle[i]
+	}
+	remove := func(from, along []float64) float64 {
+		floats.AddScaled(from, -floats.Dot(from, along)/floats.Dot(along, along), along)
+		return floats.Dot(from, from)
+	}
+	remove(bend, line)
+	before := remove(rest, line)
+	after := remove(rest, bend)
+	return before < 1e-26*floats.Dot(line, line) || (before-after)*float64(n-2) < significant*after && after > before/4
+}
+
+// carryErrors turns the errors and the rounding of φ and π into those of the ordinate.
+func (p *polar) carryErrors(c Curve) {
+	rows := len(p.along)
+	if c.Phi.Steps != nil && c.Pi.Steps != nil { // one of them may be a grid of round numbers
+		p.across.Steps = make([]float64, rows)
+		for i := range rows {
+			p.across.Steps[i] = min(c.Phi.Steps[i], c.Pi.Steps[i]/p.stretch) * math.Exp(-p.pitch*p.angle[i])
+		}
+	}
+	if c.Phi.Errors == nil && c.Pi.Errors == nil {
+		return
+	}
+	p.across.Errors = make([]float64, rows)
+	reach := 1 + len(p.order)/16
+	for k, i := range p.order {
+		a, b := p.order[max(k-reach, 0)], p.order[min(k+reach, len(p.order)-1)]
+		var twist float64 // t dθ/dt
+		if p.along[a] != p.along[b] {
+			twist = p.along[i] * (p.angle[b] - p.angle[a]) / (p.along[b] - p.along[a])
+		}
+		// The residual's gradient by φ + iπ/stretch.
+		gain := complex(-twist, 1+p.pitch*twist) * cmplx.Rect(p.along[i]/p.radius[i], p.angle[i])
+		if c.Phi.Errors != nil {
+			p.across.Errors[i] = math.Abs(real(gain)) * c.Phi.Errors[i]
+		}
+		if c.Pi.Errors != nil {
+			p.across.Errors[i] = math.Hypot(p.across.Errors[i], imag(gain)*c.Pi.Errors[i]/p.stretch)
+		}
+	}
+}
+
+func (p *polar) data(uses []string) holo.Data {
+	r := &reading{
+		row: func(t float64) (amplitude float64, at [2]float64) {
+			k, _ := slices.BinarySearchFunc(p.order, t, func(i int, t float64) int { return cmp.Compare(p.along[i], t) })
+			near := p.angle[p.order[min(k, len(p.order)-1)]]
+			t = cmp.Or(t, 1e-100)
+			return t * math.Exp(p.pitch*near), [2]float64{t, near}
+		},
+		// The angle is measured from that of the nearest row, which picks its branch.
+		read: func(phi, pi sym.Real, _, at []sym.Real) (miss, value sym.Real) {
+			t, near := at[0], at[1]
+			w := sym.Complex{Re: phi, Im: pi.Scale(1 / p.stretch)}.Scale(t.Inv())
+			angle := near.Add(argument(w.Mul(sym.Complex{Re: near.Cos(), Im: near.Sin().Neg()})))
+			return w.Abs2().Sqrt().Mul(angle.Scale(-p.pitch).Exp()).Shift(-1), t.Mul(angle)
+		},
+	}
+	return holo.Data{Name: "the response curve", X: p.along, Columns: []holo.Column{p.across}, Uses: uses, Analytic: true, Bind: r.bind}
+}
+
+// argument returns the angle of w.
+func argument(w sym.Complex) sym.Real {
+	var angle [1]sym.Real
+	sym.External(angle[:],
+		func(dst, w []float64) { dst[0] = math.Atan2(w[1], w[0]) },
+		func(dst, w []float64) {
+			size := w[0]*w[0] + w[1]*w[1]
+			dst[0], dst[1] = -w[1]/size, w[0]/size
+		}, w.Re, w.Im)
+	return angle[0]
+}
