@@ -30,6 +30,7 @@ var workloads = []struct {
 	{"layers", layers},
 	{"orbit", orbit},
 	{"mlp", mlp},
+	{"epoch", epoch},
 }
 
 func BenchmarkPeer(b *testing.B) {
