@@ -13,9 +13,7 @@ import (
 // choose moves the hypers to the nearest peak of the evidence, one at a time
 // with shrinking steps, and returns the cost there.
 func (lin *linear) choose(hypers []*hyper) float64 {
-	for _, h := range hypers {
-		h.value = min(max(h.value, h.lo), h.hi)
-	}
+	lin.clamp()
 	best := lin.score()
 	for _, scale := range []float64{1, 1. / 3, 1. / 9} {
 		for sweep, before := 0, math.Inf(1); sweep < 10 && best < before-0.3; sweep++ {
@@ -42,6 +40,13 @@ func (lin *linear) descend(h *hyper, step, best float64) float64 {
 			return best
 		}
 		step = -step
+	}
+}
+
+// clamp brings the hypers within their bounds.
+func (l *learner) clamp() {
+	for _, h := range l.all {
+		h.value = min(max(h.value, h.lo), h.hi)
 	}
 }
 

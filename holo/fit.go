@@ -9,8 +9,6 @@ import (
 	"gonum.org/v1/gonum/floats"
 )
 
-var Debug bool
-
 // Fit learns the unknown functions and scalars of the problem from its data.
 //
 // If the best model does not explain the data, Fit returns it together with a

@@ -40,6 +40,8 @@ type set struct {
 	heat   hyper
 	forced float64 // the heat down to which the evidence has no say
 
+	finest float64 // the tightest tolerance that its predictor has not failed at
+
 	count  int     // of residuals
 	level  float64 // their root mean square
 	beyond float64 // the χ² that they leave out
@@ -64,7 +66,7 @@ func newLearner(p Problem) *learner {
 	}
 	for _, d := range p.Data {
 		data := newDataset(d)
-		l.sets = append(l.sets, &set{dataset: data, level: data.signal, forced: math.Inf(1), heat: hyper{lo: math.Inf(1), width: math.Inf(1), step: 1}})
+		l.sets = append(l.sets, &set{dataset: data, level: data.signal, finest: tightest, forced: math.Inf(1), heat: hyper{lo: math.Inf(1), width: math.Inf(1), step: 1}})
 	}
 	return l
 }
@@ -78,7 +80,7 @@ func (l *learner) clone() *learner {
 	for _, s := range l.sets {
 		data := *s.dataset
 		data.direct, data.out = slices.Clone(s.direct), nil
-		c.sets = append(c.sets, &set{dataset: &data, level: s.level, heat: s.heat, forced: s.forced})
+		c.sets = append(c.sets, &set{dataset: &data, level: s.level, heat: s.heat, finest: s.finest, forced: s.forced})
 	}
 	return c
 }
@@ -212,10 +214,22 @@ const loosest, tightest = 1e-7, 1e-15
 // ignore, as a power of ten.
 func (s *set) tolerance() float64 {
 	if s.signal == 0 { // nothing gives the scale of the predictions
-		return 1e-10
+		return max(1e-10, s.finest)
 	}
 	tol := max(1, s.level/maxCooling) / s.signal
-	return min(max(math.Pow(10, math.Floor(math.Log10(tol))), tightest), loosest)
+	return min(max(math.Pow(10, math.Floor(math.Log10(tol))), s.finest), loosest)
+}
+
+// relax answers a failed solve by asking for less accuracy from then on, which
+// helps where rounding is to blame. It reports whether there was any to give up.
+func (l *learner) relax() (relaxed bool) {
+	for _, s := range l.sets {
+		if s.tol > 0 && s.tol < loosest {
+			s.finest, relaxed = min(30*s.tol, loosest), true
+			s.tol = s.finest
+		}
+	}
+	return relaxed
 }
 
 // evaluate sets the residuals r at theta and, unless it is nil, jac.

@@ -126,11 +126,17 @@ func series(v []float64, stride int) []float64 {
 // resolves reports whether the interpolants of the predictions v, which are
 // stored node by node, have a relative error within tol.
 func (p *panel) resolves(v []float64, tol float64) bool {
-	const maxDepth = 12
+	const (
+		maxDepth = 12
+		noisy    = 1e-10 // the most that rounding leaves in a long solve
+	)
 	size := floats.Norm(v, math.Inf(1))
 	for c, r := range p.columns {
-		tail := series(v[c:], len(p.columns))[panelNodes-2:]
-		if r.target != nil && p.depth < maxDepth && floats.Norm(tail, 1) > max(tol, 5*rounding)*size {
+		coef := series(v[c:], len(p.columns))
+		tail, earlier := rms(coef[panelNodes-3:]), rms(coef[panelNodes-9:panelNodes-6])
+		// A series that has levelled off on rounding gains nothing from a split.
+		level := tail < noisy*size && tail > earlier/10
+		if r.target != nil && p.depth < maxDepth && !level && tail > max(tol, 2*rounding)*size {
 			return false
 		}
 	}

@@ -112,7 +112,7 @@ func (o *outcome) result() (*Result, error) {
 	}
 	for k, s := range o.sets {
 		result.ChiSquare += o.share(s) * result.Data[k].ChiSquare
-		result.LogEvidence -= s.beyond / (2 * result.Data[k].Excess * result.Data[k].Excess)
+		result.LogEvidence -= s.beyond / 2
 	}
 	if misfit != nil {
 		return result, misfit

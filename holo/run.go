@@ -2,7 +2,6 @@ package holo
 
 import (
 	"context"
-	"fmt"
 	"math"
 	"slices"
 
@@ -34,7 +33,11 @@ func (l *learner) run(ctx context.Context, budget int) (*outcome, error) {
 	l.cooling = minCooling
 	l.reheat()
 	for o := (&outcome{lastGain: math.Inf(1)}); ; o.steps++ {
-		if err := l.linearise(ctx); err != nil {
+		err := l.linearise(ctx)
+		for err != nil && ctx.Err() == nil && l.relax() {
+			err = l.linearise(ctx)
+		}
+		if err != nil {
 			return nil, err
 		}
 		o.linear = l.linear()
@@ -47,7 +50,7 @@ func (l *learner) run(ctx context.Context, budget int) (*outcome, error) {
 			return o, nil
 		}
 		l.cool()
-		o.cost = o.choose(l.hypers)
+		o.adapt()
 		if err := o.moveFeatures(ctx); err != nil {
 			return nil, err
 		}
@@ -60,6 +63,21 @@ func (l *learner) run(ctx context.Context, budget int) (*outcome, error) {
 			o.stop = fit.Converged
 			return o, nil
 		}
+	}
+}
+
+// adapt chooses the prior and the noise for the next step. The choice depends a
+// little on where the problem was linearised, and two choices could send the model
+// back and forth for ever. So the longer the run, the more a change has to bring.
+func (o *outcome) adapt() {
+	for _, u := range o.unknowns {
+		u.expect()
+	}
+	o.clamp()
+	settings, before := o.settings(), o.score()
+	if o.cost = o.choose(o.hypers); before-o.cost < float64(o.steps-8) {
+		o.restore(settings)
+		o.cost = o.score()
 	}
 }
 
@@ -82,15 +100,11 @@ func (o *outcome) advance(ctx context.Context, determined float64) (settled bool
 	// Where the data are as exact as the solver, every evaluation brings new
 	// rounding, and the gain that it promises never goes to zero.
 	near := 2.0
-	if slices.ContainsFunc(o.sets, func(s *set) bool { return s.tol == tightest }) {
+	if slices.ContainsFunc(o.sets, func(s *set) bool { return s.tol == s.finest }) {
 		near = 20 * (1 + determined)
 	}
 	loss := o.loss()
 	gain, last := loss-o.least(), o.lastGain
-	if Debug {
-		l := o.learner
-		fmt.Printf("%2d size %d level %.3g loss %.3g gain %.3g det %.1f cost %.1f tol %g panels %d hypers %.2f\n", o.steps, l.size(), l.sets[0].level, loss, gain, determined, o.cost, l.sets[0].tol, len(l.sets[0].panels), l.settings())
-	}
 	if o.lastGain = gain; gain < 0.05 || max(gain, last) < near && gain > last/4 {
 		if !o.hot() {
 			return true, nil
@@ -172,9 +186,6 @@ func (l *learner) step(ctx context.Context, loss, gain float64) (float64, error)
 	result, err := fit.LeastSquares(ctx, problem, l.theta(), &fit.Settings{MaxIterations: 1, Scale: widths, Tol: 1e-4 * min(1, 100*gain/loss)})
 	if err != nil {
 		return 0, err
-	}
-	if Debug {
-		fmt.Println("      evals", result.Evaluations, result.Loss)
 	}
 	l.setTheta(result.Params)
 	l.measure(floats.DivTo(trust, result.Residuals[:m], trust))

@@ -21,6 +21,10 @@ const (
 	knotPieces = 40
 )
 
+// variation is the expected size of a series, after its constant, over the
+// function's scale.
+const variation = 0.2
+
 // A hyper is a setting of the prior, which the evidence chooses.
 type hyper struct {
 	value       float64
@@ -81,7 +85,7 @@ type unknown struct {
 
 func newFunction(f Function) *unknown {
 	f.Scale, f.MaxSize = cmp.Or(f.Scale, 1), cmp.Or(f.MaxSize, math.MaxInt)
-	u := &unknown{Function: f, decay: newDecay(cmp.Or(f.Size, 0.2*f.Scale), cmp.Or(f.Decay, 0.45))}
+	u := &unknown{Function: f, decay: newDecay(cmp.Or(f.Size, variation*f.Scale), cmp.Or(f.Decay, 0.45))}
 	u.resize(firstTerms)
 	return u
 }
@@ -90,6 +94,11 @@ func newScalar(s Scalar) *unknown {
 	u := &unknown{Function: Function{Name: s.Name, Guess: s.Value, Scale: s.scale(), MaxSize: 1}, scalar: true}
 	u.resize(1)
 	return u
+}
+
+// expect lets a function that lies far from its guess vary all the more.
+func (u *unknown) expect() {
+	u.decay.size.mean = math.Log(variation * math.Hypot(u.Scale, u.theta[0]))
 }
 
 // size returns the number of parameters: the spline's coefficients.

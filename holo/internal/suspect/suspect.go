@@ -2,7 +2,6 @@
 package suspect
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -28,7 +27,7 @@ func New[S any](problem func(*S) (holo.Problem, error), settings S, cause string
 }
 
 // Fit is [holo.Fit]. After a misfit it tries the suspects, and gives the error the
-// cause of the first that explains the data, or else the advice. It tries them
+// cause of the likeliest that explains the data, or else the advice. It tries them
 // on a doubtful fit too, since a contorted metric can follow wrong data to within
 // a little noise. The suspects are slips in the first data set.
 func Fit(ctx context.Context, p holo.Problem, settings *holo.Settings, suspects []Suspect, advice string) (*holo.Result, error) {
@@ -41,25 +40,27 @@ func Fit(ctx context.Context, p holo.Problem, settings *holo.Settings, suspects 
 	if result == nil || failed && misfit.Index > 0 || !failed && !doubtful(result) {
 		return result, verdict
 	}
-	report := result.Data[0]
+	var best *holo.Result
+	cause, residual := advice, result.Data[0].Residual
 	for _, s := range suspects {
 		problem, err := s.problem()
 		if err != nil {
 			continue
 		}
-		switch other, err := holo.Fit(ctx, problem, &holo.Settings{NoKnots: true, MaxSteps: maxSteps}); {
-		case err != nil:
-		case failed && other.Data[0].Residual < report.Residual:
-			misfit.Cause = s.explain(other)
-			return result, misfit
-		case !failed && other.LogEvidence > result.LogEvidence+decisive && other.Data[0].Residual < 2*report.Residual:
-			return result, &holo.MisfitError{Data: p.Data[0].Name, Residual: report.Residual, Noise: other.Data[0].Residual, Strained: true, Cause: s.explain(other)}
+		other, err := holo.Fit(ctx, problem, &holo.Settings{NoKnots: true, MaxSteps: maxSteps})
+		if err == nil && other.Data[0].Residual < 1.2*residual && (best == nil || other.LogEvidence > best.LogEvidence) {
+			best, cause = other, s.explain(other)
 		}
 	}
-	if failed {
-		misfit.Cause = advice
+	switch {
+	case ctx.Err() != nil:
+		return nil, ctx.Err()
+	case failed:
+		misfit.Cause = cause
+	case best != nil && best.LogEvidence > result.LogEvidence+decisive:
+		verdict = &holo.MisfitError{Data: p.Data[0].Name, Residual: residual, Noise: best.Data[0].Residual, Strained: true, Cause: cause}
 	}
-	return result, cmp.Or(ctx.Err(), verdict)
+	return result, verdict
 }
 
 func (s Suspect) explain(result *holo.Result) string {

@@ -1,0 +1,56 @@
+package fit
+
+import (
+	"context"
+	"fmt"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/holode/holode/adjoint"
+)
+
+// Match returns the problem of bringing the solver's outputs for the inputs x to
+// target. Both list one member after another, as for [adjoint.Solver.Solve].
+func Match(solver *adjoint.Solver, x, target []float64) Problem {
+	return Problem{Residuals: len(target), Func: func(ctx context.Context, r, jac, p []float64) (err error) {
+		if jac == nil {
+			err = solver.Solve(ctx, r, p, x)
+		} else {
+			err = solver.Jacobian(ctx, r, jac, nil, p, x)
+		}
+		if err != nil {
+			return fmt.Errorf("solving for %d target values: %w", len(target), err)
+		}
+		floats.Sub(r, target)
+		return nil
+	}}
+}
+
+// Weighted returns the problem with each residual divided by its standard error.
+func (pr Problem) Weighted(errors []float64) Problem {
+	return Problem{Residuals: pr.Residuals, Func: func(ctx context.Context, r, jac, p []float64) error {
+		if len(errors) != len(r) {
+			return fmt.Errorf("%d standard errors for %d residuals", len(errors), len(r))
+		}
+		if err := pr.Func(ctx, r, jac, p); err != nil {
+			return err
+		}
+		for i, e := range errors {
+			if r[i] /= e; jac != nil {
+				floats.Scale(1/e, jac[i*len(p):][:len(p)])
+			}
+		}
+		return nil
+	}}
+}
+
+// Gradient returns the objective that is the sum of loss over the solver's members
+// for the inputs x. It costs one sweep back, where a Jacobian costs one an output.
+func Gradient(solver *adjoint.Solver, x []float64, loss adjoint.Loss) Objective {
+	return func(ctx context.Context, grad, p []float64) (float64, error) {
+		if grad == nil {
+			grad = make([]float64, len(p))
+		}
+		return solver.Gradient(ctx, grad, nil, p, x, loss)
+	}
+}

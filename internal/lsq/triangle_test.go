@@ -1,0 +1,51 @@
+package lsq
+
+import (
+	"math"
+	"math/rand/v2"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+	"gonum.org/v1/gonum/mat"
+)
+
+func TestFoldAgreesWithQR(t *testing.T) {
+	const m, n = 30, 5
+	random := rand.New(rand.NewPCG(1, 1))
+	ab := mat.NewDense(m, n+1, nil)
+	ab.Apply(func(_, _ int, _ float64) float64 { return random.NormFloat64() }, ab)
+	a, b := ab.Slice(0, m, 0, n), ab.ColView(n)
+	var want, residual mat.VecDense
+	if err := want.SolveVec(a, b); err != nil {
+		t.Fatal(err)
+	}
+	residual.MulVec(a, &want)
+	residual.SubVec(&residual, b)
+	approx := cmpopts.EquateApprox(1e-12, 0)
+
+	// In uneven blocks, with the right-hand side as a column.
+	streamed := New(n + 1)
+	for _, rows := range [][2]int{{0, 2}, {2, 19}, {19, m}} {
+		streamed.Fold(mat.DenseCopyOf(ab.Slice(rows[0], rows[1], 0, n+1).T()).RawMatrix().Data)
+	}
+	x := make([]float64, n)
+	for i := range x {
+		x[i] = streamed.At(i, n)
+	}
+	streamed.Solve(x)
+	if diff := cmp.Diff(append(mat.Col(nil, 0, &want), residual.Norm(2)), append(x, math.Abs(streamed.At(n, n))), approx); diff != "" {
+		t.Errorf("streamed solution and residual:\n%s", diff)
+	}
+
+	// At once, with the right-hand side reflected afterwards.
+	whole, head := New(n), make([]float64, n)
+	whole.Fold(mat.DenseCopyOf(a.T()).RawMatrix().Data)
+	whole.Reflect(head, mat.Col(nil, 0, b))
+	var normal mat.VecDense
+	normal.MulVec(a.T(), b)
+	whole.SolveTransposed(normal.RawVector().Data)
+	if diff := cmp.Diff(head, normal.RawVector().Data, approx); diff != "" {
+		t.Errorf("Qᵀb against R⁻ᵀAᵀb:\n%s", diff)
+	}
+}
