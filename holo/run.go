@@ -13,6 +13,7 @@ import (
 const (
 	maxSteps  = 60 // of one run
 	maxStalls = 4
+	maxIdle   = 6
 )
 
 // An outcome is where a run of the learner stands.
@@ -24,6 +25,9 @@ type outcome struct {
 
 	stalls   int     // steps that have failed since the last that did well
 	lastGain float64 // what the last step promised
+
+	record float64 // the excess when it last fell by a tenth
+	idle   int     // steps since then
 }
 
 // run alternates between choosing the prior and the noise by the evidence of
@@ -32,7 +36,7 @@ func (l *learner) run(ctx context.Context, budget int) (*outcome, error) {
 	l.listHypers()
 	l.cooling = minCooling
 	l.reheat()
-	for o := (&outcome{lastGain: math.Inf(1)}); ; o.steps++ {
+	for o := (&outcome{lastGain: math.Inf(1), record: math.Inf(1)}); ; o.steps++ {
 		err := l.linearise(ctx)
 		for err != nil && ctx.Err() == nil && l.relax() {
 			err = l.linearise(ctx)
@@ -87,12 +91,29 @@ func (o *outcome) exhausted(budget int) fit.Stop {
 	switch {
 	case o.stalls >= 2 && !slices.ContainsFunc(o.sets, func(s *set) bool { return s.relative() > rounded }):
 		return fit.Converged
-	case o.stalls >= maxStalls:
+	case o.stalls >= maxStalls || o.stuck():
 		return fit.Stalled
 	case o.steps >= budget:
 		return fit.IterationLimit
 	}
 	return 0
+}
+
+// stuck reports whether residuals that are far above a measured noise have
+// stopped falling. The steps then only chase a model that cannot explain the
+// data, often towards an extremal horizon, where each costs more than the last.
+func (o *outcome) stuck() bool {
+	const far = 30
+	var excess float64
+	for _, s := range o.sets {
+		if !s.Loss && !slices.ContainsFunc(s.noise, func(n noise) bool { return n.source == FromResiduals }) {
+			excess = max(excess, s.level)
+		}
+	}
+	if o.idle++; excess < far || excess < 0.9*o.record {
+		o.record, o.idle = excess, 0
+	}
+	return o.idle >= maxIdle
 }
 
 // advance takes a step, or reports that none is left worth taking.

@@ -85,8 +85,27 @@ func (o Observable) Problem(p holo.Problem, omega []float64, units Units, column
 		p.Scalars = append(p.Scalars, holo.Scalar{Name: temperatureName, Value: units.Temperature, Known: true})
 	}
 	uses, bind := o.measured(units, scaled)
-	p.Data = append(p.Data, holo.Data{Name: o.Name, X: omega, Columns: columns, Uses: uses, Analytic: true, Bind: bind})
+	p.Data = append(p.Data, holo.Data{Name: o.Name, X: omega, Columns: columns, Uses: uses, Analytic: true, Bind: warm(bind, floats.Norm(scaled, math.Inf(1)))})
 	return p, nil
+}
+
+// warm makes a fit pass over trial metrics that are too cold for its highest
+// frequency. A solve takes about ω/T steps, and wrong data often drive T to zero.
+func warm(bind holo.Binder, highest float64) holo.Binder {
+	return func(m *holo.Model, omega []float64, tol float64) (holo.Predictor, error) {
+		predict, err := bind(m, omega, tol)
+		f, ok := m.Functions[MetricName].(metricfn.Blackening)
+		if err != nil || !ok {
+			return predict, err
+		}
+		n, least := len(f.Params()), min(highest/stiffOmega, f.Temperature())
+		return func(ctx context.Context, dst, jac, p []float64) error {
+			if t := f.With(p[:n]).(metricfn.Blackening).Temperature(); t < least {
+				return fmt.Errorf("a temperature of %.3g is too low to follow up to ω = %.3g", t, highest)
+			}
+			return predict(ctx, dst, jac, p)
+		}, nil
+	}
 }
 
 // Predict returns the columns of a model at any frequencies, with errors, in the
