@@ -106,11 +106,13 @@ func (r *report) invert(data entropy.Table, factor float64, b curve) file {
 	if err != nil {
 		r.line("closed formula", "not used: the data are too noisy or too sparse")
 	} else {
-		var sum float64
-		for i, v := range direct {
-			sum += math.Abs(v/b.values[i] - 1)
+		// Close to the horizon B diverges, and the formula's cubics cannot follow it.
+		var worst, last float64
+		for i := 0; i < len(direct) && b.z[i] <= 0.9; i++ {
+			worst, last = max(worst, math.Abs(direct[i]/b.values[i]-1)), b.z[i]
 		}
-		r.add("direct_difference", "closed formula", "differs from B by %.2g on average", sum/float64(len(direct)))
+		r.line("closed formula", "within %.2g of B up to z = %g", worst, last)
+		r.set("direct_difference", worst)
 	}
 	return csvFile("direct", func() []output.Column {
 		return []output.Column{{Name: "z", Values: b.z[:len(direct)]}, {Name: "B", Values: direct}}

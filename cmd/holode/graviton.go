@@ -110,7 +110,7 @@ func fitGraviton() *cobra.Command {
 		Short: "Learn a graviton mass m²(z), the metric or both from Re η",
 		Long: `Learn the graviton mass m²(z) given the metric, the metric f(z) given the mass, or
 both, with 95% bands. What is left out is learned. One spectrum determines only
-one function, so with both left out the smoothest pair is chosen.
+one function, so with both left out the bands are wide.
 
 FILE, or - for standard input, has the columns omega,re, and may have standard
 errors as re_err or err. metric.csv has f and m2, each with its band.
@@ -151,7 +151,7 @@ The exit status is 2 if the best model does not explain the data.`,
 		}
 		r.describe(res, graviton.NormalisationName)
 		if cmp.Or(*metric, *mass) == "" {
-			r.add("caution", "caution", "%s", "f and m² are not separately determined: other pairs fit as well, and this is the smoothest")
+			r.add("caution", "caution", "%s", "f and m² are not separately determined: other pairs fit as well, and the bands show how far they reach")
 		}
 		if err := r.addTemperature(res.Model); err != nil {
 			return err

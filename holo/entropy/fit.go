@@ -1,6 +1,7 @@
 package entropy
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -54,7 +55,16 @@ func Fit(ctx context.Context, t Table, settings *FitSettings) (*holo.Result, err
 	if err != nil {
 		return nil, err
 	}
-	result, err := suspect.Fit(ctx, problem, &holo.Settings{Start: settings.Start, NoKnots: settings.NoKnots}, settings.suspects(t), advice)
+	set := &holo.Settings{Start: settings.Start, NoKnots: settings.NoKnots}
+	var shearErr error
+	if settings.Shear != nil { // its own fit knows its slips
+		var alone *holo.Result
+		if alone, shearErr = shear.Fit(ctx, *settings.Shear, &shear.FitSettings{Start: set.Start, NoKnots: set.NoKnots}); alone == nil {
+			return nil, shearErr
+		}
+		set.Start = cmp.Or(set.Start, alone.Model)
+	}
+	result, err := suspect.Fit(ctx, problem, set, settings.suspects(t), advice)
 	if result == nil {
 		return nil, err
 	}
@@ -62,11 +72,8 @@ func Fit(ctx context.Context, t Table, settings *FitSettings) (*holo.Result, err
 	if err := t.recordReach(ctx, result.Model); err != nil {
 		return nil, err
 	}
-	if misfit, ok := errors.AsType[*holo.MisfitError](err); ok && misfit.Index > 0 {
-		_, alone := shear.Fit(ctx, *settings.Shear, nil)
-		if own, ok := errors.AsType[*holo.MisfitError](alone); ok {
-			misfit.Cause = own.Cause
-		}
+	if misfit, ok := errors.AsType[*holo.MisfitError](shearErr); ok {
+		misfit.Index, err = 1, misfit
 	}
 	return result, err
 }

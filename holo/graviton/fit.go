@@ -73,6 +73,11 @@ func Fit(ctx context.Context, spectrum Spectrum, settings *FitSettings) (*holo.R
 	if err != nil {
 		return nil, err
 	}
+	if f, mu := &problem.Functions[0], &problem.Functions[1]; f.Known == nil && mu.Known == nil {
+		// The evidence would take a simple pair among the many that fit for the
+		// only one. A fixed, broad prior keeps the others in the bands.
+		f.Scale, f.Size, mu.Scale, mu.Size = 1.5, 1, 8, 4
+	}
 	return suspect.Fit(ctx, problem, &holo.Settings{Start: settings.Start, NoKnots: settings.NoKnots}, settings.suspects(spectrum), spectral.Advice)
 }
 
@@ -89,7 +94,7 @@ func (sp Spectrum) Problem(s *FitSettings) (holo.Problem, error) {
 func (s FitSettings) suspects(spectrum Spectrum) (list []suspect.Suspect) {
 	if other := s; !s.Normalisation {
 		other.Normalisation = true
-		list = append(list, suspect.New(spectrum.Problem, other, "Re η seems to have an overall factor of %.6g: divide the data by it, or let the fit learn the normalisation", NormalisationName))
+		list = append(list, suspect.New(spectrum.Problem, other, "either Re η has an overall factor of %.6g, which the fit can learn as its normalisation, or the metric or the mass that was given is wrong", NormalisationName))
 	}
 	if other := s; s.Metric.G != nil || s.Mass != nil {
 		other.Metric, other.Mass = metricfn.Blackening{}, nil

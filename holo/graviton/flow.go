@@ -1,11 +1,14 @@
 package graviton
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"math"
 	"slices"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/holode/holode/holo"
 	"github.com/holode/holode/holo/internal/spectral"
@@ -13,8 +16,8 @@ import (
 	"github.com/holode/holode/ode/sym"
 )
 
-// MaxMass is the limit on |μ|. Re η(0) falls about as exp(-2√μ).
-const MaxMass = 1e4
+// MaxMass is the limit on |μ|, where Re η(0) is about 1e-36.
+const MaxMass = 1e3
 
 // boundaryGap is where the flow ends. The rest of the way is a series, whose
 // error is about (ω·gap)³.
@@ -27,6 +30,8 @@ func Solve(ctx context.Context, f metricfn.Blackening, mu metricfn.Func, omega [
 	if err != nil {
 		return nil, wrap(err)
 	}
+	// A heavy graviton makes Re η tiny, so only its relative error counts.
+	flow.ODE.AbsTols = []float64{0, 2e-16 * (1 + floats.Norm(omega, math.Inf(1)))}
 	re, err := spectral.Solve(ctx, flow, f, slices.Concat(f.Params(), mu.Params()), omega)
 	return re, wrap(err)
 }
@@ -37,7 +42,7 @@ func Solve(ctx context.Context, f metricfn.Blackening, mu metricfn.Func, omega [
 // The state is r = Re χ and b = -ωz Im χ, which stay finite both at ω = 0 and
 // at z = 0. b is divided by √(1 + ω²), so that one tolerance serves both.
 func newFlow(f metricfn.Blackening, mu metricfn.Func) (holo.Flow, error) {
-	if err := errors.Join(f.Check(), checkMass(mu)); err != nil {
+	if err := cmp.Or(f.Check(), checkMass(mu)); err != nil {
 		return holo.Flow{}, err
 	}
 	n := len(f.Params())
