@@ -154,16 +154,25 @@ func (j *job) seed(k int) (rows []float64) {
 // reduce sets dst to the sums, over the members that have not failed, of the
 // loss and of its derivatives by the parameters.
 func (j *job) reduce(dst []float64) {
+	j.sum(dst)
+	j.Check(j.totals[j.engine.params*lanes:], errDerivative)
+	if block.Finite(floats.Sum(dst)) && !j.AnyFailed() {
+		return
+	}
 	j.Check(j.losses, errDerivative)
 	j.Check(j.totals, errDerivative)
-	for i := range dst {
-		row := j.losses
-		if i > 0 {
-			row = block.Row(j.totals, i-1)
+	for l := range j.Failures() {
+		j.losses[l] = 0
+		for i := range j.engine.params {
+			j.totals[i*lanes+l] = 0
 		}
-		for l := range j.Failures() {
-			row[l] = 0
-		}
-		dst[i] = floats.Sum(row[:j.Count])
+	}
+	j.sum(dst)
+}
+
+func (j *job) sum(dst []float64) {
+	dst[0] = floats.Sum(j.losses[:j.Count])
+	for i := range dst[1:] {
+		dst[1+i] = floats.Sum(block.Row(j.totals, i)[:j.Count])
 	}
 }

@@ -81,10 +81,11 @@ func (l *Layers) Grad(dst []float64, z float64, _ []float64) (first, n int) {
 
 func (l *Layers) nearest(z float64) int {
 	last := len(l.nodes) - 1
+	below := func(i int) bool { return i == last || z-l.nodes[i] <= l.nodes[i+1]-z }
 	// Evenly spaced nodes, the usual case, need no search.
 	guess := (z-l.nodes[0])/(l.nodes[last]-l.nodes[0])*float64(last) + 0.5
-	if i := int(guess); i >= 0 && i <= last && l.nodes[i] == z {
+	if i := int(guess); i >= 0 && i <= last && below(i) && (i == 0 || !below(i-1)) {
 		return i
 	}
-	return sort.Search(last, func(i int) bool { return z-l.nodes[i] <= l.nodes[i+1]-z })
+	return sort.Search(last, below)
 }

@@ -25,6 +25,9 @@ func (w *Worker) Fail(lane int, err error) {
 // Failed reports whether the member in a lane has failed.
 func (w *Worker) Failed(lane int) bool { return w.failed[lane] != nil }
 
+// AnyFailed reports whether any member of the block has.
+func (w *Worker) AnyFailed() bool { return w.failures > 0 }
+
 // Failures yields each lane that has failed.
 func (w *Worker) Failures() iter.Seq[int] {
 	return func(yield func(int) bool) {

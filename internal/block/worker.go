@@ -40,6 +40,7 @@ func (p *Program) NewWorker(fixed bool) *Worker {
 	for _, f := range w.frames() {
 		f.Memory[tape.Input] = w.X
 	}
+	w.start.Pad, w.slope.Pad = true, true // a stepper looks at every lane
 	return w
 }
 
@@ -135,6 +136,7 @@ func (w *Worker) Lockstep(ctx context.Context, s Stepper, visit func()) error {
 // Alone solves a block of one member with solve, which returns the states at
 // the output times.
 func (w *Worker) Alone(solve func(f func(t float64, y, dydt []float64), y0 []float64) ([][]float64, error)) {
+	w.slope.Pad = false
 	y0, slopes := make([]float64, len(w.Slope)), vec.Make(len(w.y0))
 	Gather(y0, w.Initial(), vec.Lanes)
 	states, err := solve(func(t float64, y, dydt []float64) {

@@ -11,8 +11,10 @@ type Frame struct {
 	// Memory holds the caller's segments, [State] to [Total].
 	Memory vec.Memory
 	// Members is the number of lanes in use. Go functions are called for these
-	// only, and the other lanes repeat the last result.
+	// only. The results in the other lanes mean nothing unless Pad is set and the
+	// rows read repeat their last member; then the results do so too.
 	Members int
+	Pad     bool
 
 	kernel   *Kernel
 	shared   []float64
@@ -39,18 +41,21 @@ func (f *Frame) Prepare(times []float64) {
 	}
 	f.prepared = copy(f.shared[:vec.Lanes], times)
 	f.Memory[shared] = f.shared
-	f.runCalls(f.kernel.common.calls, len(times))
-	f.kernel.common.last.Run(&f.Memory)
+	f.runCalls(f.kernel.common.calls, len(times), len(times))
+	f.kernel.common.last.Run(&f.Memory, len(times))
 }
 
 // Run runs the kernel at times[i] of the last Prepare.
 func (f *Frame) Run(i int) {
 	f.Memory[shared] = f.shared[i:]
-	r := &f.kernel.member
-	if len(r.calls) > 0 {
-		f.runCalls(r.calls, f.Members)
+	r, lanes := &f.kernel.member, f.Members
+	if f.Pad {
+		lanes = vec.Lanes
 	}
-	r.last.Run(&f.Memory)
+	if len(r.calls) > 0 {
+		f.runCalls(r.calls, f.Members, lanes)
+	}
+	r.last.Run(&f.Memory, lanes)
 }
 
 // Argument returns the argument at times[i] of a curve given to [Compile].
@@ -58,23 +63,24 @@ func (f *Frame) Argument(curve, i int) float64 {
 	return f.shared[f.kernel.arguments[curve].Index+i]
 }
 
-func (f *Frame) runCalls(calls []call, lanes int) {
+// runCalls makes the calls for the lanes in use, and runs the machine on more.
+func (f *Frame) runCalls(calls []call, used, lanes int) {
 	for i := range calls {
 		c := &calls[i]
-		if c.before.Run(&f.Memory); c.curve == nil {
-			f.call(c, lanes)
+		if c.before.Run(&f.Memory, lanes); c.curve == nil {
+			f.call(c, used, lanes)
 			continue
 		}
 		f.work = slices.Grow(f.work[:0], c.curve.Count)
-		c.curve.eval(f.row(c.results[0].row)[:lanes], f.row(c.args[0])[:lanes], f.Memory[Param], f.work)
+		c.curve.eval(f.row(c.results[0].row)[:used], f.row(c.args[0])[:used], f.Memory[Param], f.work)
 	}
 }
 
-func (f *Frame) call(p *call, lanes int) {
+func (f *Frame) call(p *call, used, lanes int) {
 	n := len(p.args)
 	f.work = slices.Grow(f.work[:0], n+p.function.Results)
 	args, results := f.work[:n:n], f.work[n:n+p.function.Results]
-	for l := range lanes {
+	for l := range used {
 		for j, a := range p.args {
 			args[j] = f.row(a)[l]
 		}
@@ -85,7 +91,7 @@ func (f *Frame) call(p *call, lanes int) {
 		}
 	}
 	for _, r := range p.results {
-		for l, row := lanes, f.row(r.row); l < vec.Lanes; l++ {
+		for l, row := used, f.row(r.row); l < lanes; l++ {
 			row[l] = results[r.index]
 		}
 	}

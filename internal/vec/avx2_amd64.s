@@ -26,4 +26,5 @@
 #define SQUARED_ERRORS ·squaredErrorsAVX2
 #define RUN ·runAVX2
 
-#include "kernels_amd64.h"
+#include "machine_amd64.h"
+#include "sums_amd64.h"

@@ -25,4 +25,5 @@
 #define SQUARED_ERRORS ·squaredErrorsAVX512
 #define RUN ·runAVX512
 
-#include "kernels_amd64.h"
+#include "machine_amd64.h"
+#include "sums_amd64.h"

@@ -2,10 +2,10 @@ package vec
 
 import "math"
 
-func runGo(code []instruction, m *Memory) {
+func runGo(code []instruction, m *Memory, lanes int) {
 	var acc [Lanes]float64
 	for i := range code {
-		code[i].apply(&acc, m)
+		code[i].apply(acc[:lanes], m)
 	}
 }
 
@@ -15,7 +15,8 @@ func (in *instruction) row(m *Memory, i int) *[Lanes]float64 {
 	return (*[Lanes]float64)(m[in.segment[i]/sliceBytes][in.index[i]:])
 }
 
-func (in *instruction) apply(acc *[Lanes]float64, m *Memory) {
+func (in *instruction) apply(acc []float64, m *Memory) {
+	acc = acc[:min(len(acc), Lanes)] // which spares the loops their bounds checks
 	switch in.op {
 	case SetS:
 		s := in.scalar(m)
@@ -91,6 +92,6 @@ func (in *instruction) apply(acc *[Lanes]float64, m *Memory) {
 			acc[i] = math.Float64frombits(math.Float64bits(acc[i]) << 52)
 		}
 	case Store:
-		*in.row(m, 1) = *acc
+		copy(in.row(m, 1)[:], acc)
 	}
 }

@@ -4,7 +4,7 @@ package vec
 // Its operands are a scalar s and the rows a and b.
 type Op uint8
 
-// The order is that of the jump table in kernels_amd64.h.
+// The order is that of the jump table in machine_amd64.h.
 const (
 	end     Op = iota
 	SetS       // acc = s
@@ -64,10 +64,10 @@ func (p *Program) Append(op Op, s, a, b Ref) {
 	p.code = append(p.code[:max(len(p.code)-1, 0)], in, instruction{op: end})
 }
 
-// Run runs the program on m, whose segments must hold every operand. Only the
-// portable path checks that they do.
-func (p *Program) Run(m *Memory) {
+// Run runs the program on at least the given number of lanes of m. The segments
+// must hold every operand whole; only the portable path checks that they do.
+func (p *Program) Run(m *Memory, lanes int) {
 	if len(p.code) > 0 {
-		run(p.code, m)
+		run(p.code, m, lanes)
 	}
 }

@@ -48,14 +48,16 @@ func squaredErrors(dst, e, low []float64, share float64, y0, y1, atol, rtol []fl
 	return squaredErrorsAVX2(&dst[0], &e[0], &low[0], &y0[0], &y1[0], &atol[0], &rtol[0], len(atol), share)
 }
 
-func run(code []instruction, m *Memory) {
-	switch active {
-	case avx512:
+func run(code []instruction, m *Memory, lanes int) {
+	switch {
+	case active == portable:
+		runGo(code, m, lanes)
+	case lanes <= 16:
+		runNarrow(&code[0], m)
+	case active == avx512:
 		runAVX512(&code[0], m)
-	case avx2:
-		runAVX2(&code[0], m)
 	default:
-		runGo(code, m)
+		runAVX2(&code[0], m)
 	}
 }
 
@@ -76,3 +78,6 @@ func runAVX2(code *instruction, m *Memory)
 
 //go:noescape
 func runAVX512(code *instruction, m *Memory)
+
+//go:noescape
+func runNarrow(code *instruction, m *Memory)

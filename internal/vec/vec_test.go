@@ -93,7 +93,7 @@ func TestSquaredErrors(t *testing.T) {
 // Each operation is held against the portable one, NaN and Inf included.
 func TestOperations(t *testing.T) {
 	onEveryPath(t, func(t *testing.T, rng *rand.Rand) {
-		for op := SetS; op <= Store; op++ {
+		for op := SetS; op < Store; op++ {
 			start, rows, scalars := normals(rng, Lanes), normals(rng, 2*Lanes+1), []float64{1, rng.NormFloat64()}
 			start[3], rows[6], start[20], rows[41] = math.NaN(), math.NaN(), math.Inf(1), math.Inf(-1)
 			m := Memory{0: start, 2: scalars, 5: make([]float64, Lanes), 9: rows}
@@ -103,14 +103,16 @@ func TestOperations(t *testing.T) {
 			p.Append(op, Ref{2, 1}, Ref{9, 2}, Ref{9, 2})
 			p.Append(Store, Ref{}, Ref{5, 0}, Ref{})
 
-			want := m
-			for i := range want {
-				want[i] = slices.Clone(m[i])
-			}
-			runGo(p.code, &want)
-			p.Run(&m)
-			if diff := cmp.Diff(want, m, toRounding); diff != "" {
-				t.Errorf("operation %d:\n%s", op, diff)
+			for _, lanes := range []int{1, 16, 17, Lanes} {
+				want, got := m, m
+				for i := range m {
+					want[i], got[i] = slices.Clone(m[i]), slices.Clone(m[i])
+				}
+				runGo(p.code, &want, Lanes)
+				p.Run(&got, lanes)
+				if diff := cmp.Diff(want[5][:lanes], got[5][:lanes], toRounding); diff != "" {
+					t.Errorf("operation %d on %d lanes:\n%s", op, lanes, diff)
+				}
 			}
 		}
 	})
@@ -142,6 +144,6 @@ func BenchmarkRun(b *testing.B) {
 	}
 	m := Memory{Make(9 * Lanes)}
 	for b.Loop() {
-		p.Run(&m)
+		p.Run(&m, Lanes)
 	}
 }
