@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"math/rand/v2"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -33,12 +34,14 @@ func newDataset(d Data) *dataset {
 	for i := range all {
 		all[i] = i
 	}
-	// Ties go by value, so that the order of the rows changes nothing.
+	// Ties go by a hash of the values, so that the order of the rows changes
+	// nothing, and yet repeated measurements do not come out in a smooth order.
+	hash := func(v float64) uint64 { return rand.NewPCG(math.Float64bits(v), 0).Uint64() }
 	sorted := slices.Clone(all)
 	slices.SortFunc(sorted, func(i, j int) int {
 		order := cmp.Compare(d.X[i], d.X[j])
 		for c := 0; order == 0 && c < len(d.Columns); c++ {
-			order = cmp.Compare(d.Columns[c].Values[i], d.Columns[c].Values[j])
+			order = cmp.Compare(hash(d.Columns[c].Values[i]), hash(d.Columns[c].Values[j]))
 		}
 		return order
 	})

@@ -103,7 +103,17 @@ func columnNoise(x []float64, c Column, order []int, largest float64) noise {
 	if squares <= (1.2+4/math.Sqrt(dof))*expected {
 		return noise{source: FromRounding, sigma: sigma, dof: dof}
 	}
-	variance := bestVariance(good, x, c.Values, size)
+	// The noise may grow with the curve, but must not grow with a value's own error.
+	curve := slices.Clone(c.Values)
+	for _, s := range good {
+		curve[s.row] -= s.residual
+	}
+	for k := 1; k < len(order); k++ {
+		if i, before := order[k], order[k-1]; x[i] == x[before] {
+			curve[i] = curve[before]
+		}
+	}
+	variance := bestVariance(good, x, curve, max(size, math.Sqrt(squares/dof)*16))
 	for _, i := range order {
 		sigma[i] = max(sigma[i], math.Sqrt(variance(i)))
 	}
@@ -141,10 +151,10 @@ func (c Column) size() float64 {
 	return math.Sqrt(squares / max(count, 1))
 }
 
-// A sample is one row's squared scatter, whose expectation is freedom·σ².
+// A sample is one row's scatter. The expectation of its square is freedom·σ².
 type sample struct {
-	row             int
-	square, freedom float64
+	row                       int
+	residual, square, freedom float64
 }
 
 // measure returns the scatter of the rows in order, run by run: first from the
@@ -168,7 +178,7 @@ func measure(x []float64, c Column, floor []float64, order []int) (good, rest []
 		}
 		for j, i := range rows {
 			if found.freedom[j] > 0.01 {
-				*list = append(*list, sample{i, found.residual[j] * found.residual[j], found.freedom[j]})
+				*list = append(*list, sample{i, found.residual[j], found.residual[j] * found.residual[j], found.freedom[j]})
 			}
 		}
 	}

@@ -2,6 +2,7 @@ package holo
 
 import (
 	"context"
+	"errors"
 	"math"
 	"slices"
 
@@ -187,6 +188,9 @@ func (l *learner) step(ctx context.Context, loss, gain float64) (float64, error)
 	}
 	problem := fit.Problem{Residuals: m + n, Func: func(ctx context.Context, r, jac, theta []float64) error {
 		if jac == nil {
+			if l.tooCold(theta) {
+				return errors.New("too near extremality")
+			}
 			if err := l.evaluate(ctx, r[:m], nil, theta); err != nil {
 				return err
 			}
@@ -211,4 +215,21 @@ func (l *learner) step(ctx context.Context, loss, gain float64) (float64, error)
 	l.setTheta(result.Params)
 	l.measure(floats.DivTo(trust, result.Residuals[:m], trust))
 	return result.Loss, nil
+}
+
+// tooCold reports whether theta cools a black hole further than the fit has earned.
+// Solves near extremality are slow, and a model that is still far from its data
+// has no business there.
+func (l *learner) tooCold(theta []float64) bool {
+	least := 0.05 // of −f′(1), which is 2 + G(1)
+	for _, s := range l.sets {
+		least = min(least, s.relative()/5)
+	}
+	for _, u := range l.unknowns {
+		if last := u.size() - 1; u.Blackening && 2+u.params(theta)[last] < min(least, 2+u.params(u.theta)[last]) {
+			return true
+		}
+		theta = theta[len(u.theta):]
+	}
+	return false
 }

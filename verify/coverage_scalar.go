@@ -22,7 +22,7 @@ type scalarTruth struct {
 
 func scalarTruths() []scalarTruth {
 	bump := func(r metricfn.Func, height, centre, width float64) metricfn.Func {
-		return metricfn.Fixed(func(z float64) float64 { return r.At(z) + height*math.Exp(-math.Pow((z-centre)/width, 2)) })
+		return metricfn.Fixed(func(z float64) float64 { return r.At(z) + height*math.Exp(-(z-centre)*(z-centre)/(width*width)) })
 	}
 	return []scalarTruth{
 		{"BTZ", metricfn.BTZ(), -1},

@@ -1,0 +1,83 @@
+package holo
+
+import (
+	"math"
+	"math/rand/v2"
+	"testing"
+)
+
+func TestNoiseComesFromTheData(t *testing.T) {
+	const n = 960
+	random := rand.New(rand.NewPCG(3, 4))
+	even := func(i int) float64 { return 5 * float64(i) / n }
+	constant := func(_, _ float64) float64 { return 1e-6 }
+	for name, c := range map[string]struct {
+		x     func(i int) float64
+		sigma func(x, y float64) float64
+	}{
+		"constant":    {even, constant},
+		"relative":    {even, func(_, y float64) float64 { return 1e-3 * y }},
+		"two sources": {even, func(x, _ float64) float64 { return 1e-7 + 1e-5*math.Floor(x/2.5) }},
+		"logarithmic": {func(i int) float64 { return 5 * math.Pow(1e-4, float64(i)/n) }, constant},
+		"unsorted":    {func(int) float64 { return 5 * random.Float64() }, constant},
+		"repeated":    {func(i int) float64 { return float64(i % 6) }, constant},
+	} {
+		x, y, want := make([]float64, n), make([]float64, n), make([]float64, n)
+		for i := range x {
+			x[i] = c.x(i)
+			y[i] = math.Exp(x[i]/2) + math.Sin(3*x[i])/3
+			want[i] = c.sigma(x[i], y[i])
+			y[i] += want[i] * random.NormFloat64()
+		}
+		got, off := newDataset(Data{X: x, Columns: []Column{{Values: y}}}).noise[0], 0
+		for i := range x {
+			if math.Abs(math.Log(got.sigma[i]/want[i])) > 0.4 {
+				off++
+			}
+		}
+		if got.source != FromScatter || off > n/10 {
+			t.Errorf("%s: from %s, and off by half in %d rows of %d", name, got.source, off, n)
+		}
+	}
+}
+
+func TestNoiseOfCleanData(t *testing.T) {
+	table := func(n int, step float64) (x []float64, c Column) {
+		for i := range n {
+			x = append(x, 3*float64(i)/float64(n))
+			y := 1 / (1 + x[i]*x[i])
+			if step > 0 {
+				y, c.Steps = step*math.Round(y/step), append(c.Steps, step)
+			}
+			c.Values = append(c.Values, y)
+		}
+		return x, c
+	}
+	for _, c := range []struct {
+		rows       int
+		step, want float64
+		source     NoiseSource
+	}{
+		{2000, 0, rounding, FromRounding},
+		{2000, 1e-6, 1e-6 / math.Sqrt(12), FromRounding},
+		{6, 0, rounding, FromResiduals}, // the curve is no noise, and hides what there may be
+	} {
+		x, column := table(c.rows, c.step)
+		got := newDataset(Data{X: x, Columns: []Column{column}}).noise[0]
+		if got.source != c.source || math.Abs(got.sigma[0]/c.want-1) > 1e-9 {
+			t.Errorf("%+v: got %v from %s", c, got.sigma[0], got.source)
+		}
+	}
+}
+
+func TestCopiedRowsDoNotHideNoise(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 6))
+	var x, y []float64
+	for i := range 200 {
+		v := 1e-3 * random.NormFloat64()
+		x, y = append(x, float64(i), float64(i), float64(i)), append(y, v, v, v)
+	}
+	if got := newDataset(Data{X: x, Columns: []Column{{Values: y}}}).noise[0].sigma[300]; math.Abs(got/1e-3-1) > 0.25 {
+		t.Errorf("got %v, want 1e-3", got)
+	}
+}

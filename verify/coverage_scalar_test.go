@@ -1,0 +1,28 @@
+package verify_test
+
+import (
+	"os"
+	"testing"
+
+	"github.com/holode/holode/verify"
+)
+
+// A slice of the study. HOLODE_STUDY=1 go test -v -run ScalarCoverage runs it all.
+func TestScalarCoverage(t *testing.T) {
+	studies := map[string][]verify.Trial{"labels, nine layers": verify.LabelTrials(9, 1)[5:], "curves": verify.CurveTrials(1)[16:24]}
+	if os.Getenv("HOLODE_STUDY") != "" {
+		studies = map[string][]verify.Trial{"labels, nine layers": verify.LabelTrials(9, 10), "labels, continuous": verify.LabelTrials(0, 3), "curves": verify.CurveTrials(5)}
+	}
+	for name, trials := range studies {
+		groups, err := verify.BandCoverage(t.Context(), trials, 1)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, g := range groups {
+			t.Logf("%s: %+v", name, g)
+		}
+		if all := groups[0]; all.Held < 0.9 || all.Width > 20 {
+			t.Errorf("%s: %+v; want 90%% held at no more than 20 times the error", name, all)
+		}
+	}
+}

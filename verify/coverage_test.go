@@ -1,0 +1,58 @@
+package verify_test
+
+import (
+	"context"
+	"flag"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/holode/holode/holo"
+	"github.com/holode/holode/verify"
+)
+
+var repeats = flag.Int("repeats", 1, "trials of each metric, noise and band in TestShearBands; from 4, it also checks each group")
+
+func TestBandCoverageOfKnownBands(t *testing.T) {
+	gaussian := func(name string, claimed float64) verify.Trial {
+		return verify.Trial{Groups: []string{name}, Run: func(_ context.Context, random *rand.Rand) ([]holo.Estimate, []float64, error) {
+			learned := make([]holo.Estimate, 10000)
+			for i := range learned {
+				learned[i] = holo.Estimate{Value: random.NormFloat64(), Error: claimed}
+			}
+			return learned, make([]float64, len(learned)), nil
+		}}
+	}
+	got, err := verify.BandCoverage(t.Context(), []verify.Trial{gaussian("honest", 1), gaussian("boastful", 0.5)}, 1)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for i, want := range []verify.Coverage{{"honest", 1, 0.95, 2.906}, {"boastful", 1, 0.673, 1.453}} {
+		if g := got[i+1]; g.Group != want.Group || math.Abs(g.Held-want.Held) > 0.015 || math.Abs(g.Width/want.Width-1) > 0.04 {
+			t.Errorf("got %+v, want %+v", g, want)
+		}
+	}
+}
+
+func TestShearBands(t *testing.T) {
+	for _, c := range []struct {
+		name   string
+		trials []verify.Trial
+		width  float64
+	}{
+		{"wide", slices.Concat(verify.ShearTrials(0, 1, *repeats), verify.ShearTrials(0, 5, *repeats)), 5},
+		{"B", verify.ShearTrials(0.99, 1, *repeats), 20},
+		{"C", verify.ShearTrials(0.01, 0.02, *repeats), 20},
+	} {
+		groups, err := verify.BandCoverage(t.Context(), c.trials, 1)
+		if err != nil {
+			t.Fatal(err)
+		}
+		all, worst := groups[0], slices.MinFunc(groups, func(a, b verify.Coverage) int { return int(1e6 * (a.Held - b.Held)) })
+		t.Logf("%s: %+v, worst %+v", c.name, all, worst)
+		if all.Held < 0.9 || all.Width > c.width || c.name == "wide" && *repeats >= 4 && worst.Held < 0.75 {
+			t.Errorf("%s: %+v, worst %+v", c.name, all, worst)
+		}
+	}
+}
