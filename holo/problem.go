@@ -42,6 +42,11 @@ type Function struct {
 	// The data overrule it where they can.
 	Decay float64
 
+	// MinDecay, if positive, is the least ratio that the data may choose. Where
+	// they determine only a few terms, one that happens to be small would
+	// otherwise make the bands too narrow.
+	MinDecay float64
+
 	// Size, if positive, fixes the prior instead of leaving it to the evidence,
 	// which a [Data.Loss] can mislead. The k-th term after the constant then has
 	// the standard deviation Size·Decay^(k-1).
@@ -86,8 +91,8 @@ type Settings struct {
 func (p Problem) check() error {
 	var names, unknown, used []string
 	for _, f := range p.Functions {
-		if !finite(f.Guess) || !finite(f.Scale+f.Size) || min(f.Scale, f.Size) < 0 || f.MaxSize < 0 || !(f.Decay >= 0 && f.Decay < 1) {
-			return fmt.Errorf("holo: function %q needs a finite Guess, a Scale, Size and MaxSize that are not negative, and a Decay from 0 to under 1", f.Name)
+		if !finite(f.Guess) || !finite(f.Scale+f.Size) || min(f.Scale, f.Size) < 0 || f.MaxSize < 0 || !(min(f.Decay, f.MinDecay) >= 0 && max(f.Decay, f.MinDecay) < 1) {
+			return fmt.Errorf("holo: function %q needs a finite Guess, a Scale, Size and MaxSize that are not negative, and a Decay and MinDecay from 0 to under 1", f.Name)
 		}
 		if names = append(names, f.Name); f.Known == nil {
 			unknown = append(unknown, f.Name)

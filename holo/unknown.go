@@ -86,6 +86,7 @@ type unknown struct {
 func newFunction(f Function) *unknown {
 	f.Scale, f.MaxSize = cmp.Or(f.Scale, 1), cmp.Or(f.MaxSize, math.MaxInt)
 	u := &unknown{Function: f, decay: newDecay(cmp.Or(f.Size, variation*f.Scale), cmp.Or(f.Decay, 0.45))}
+	u.decay.rate.lo = max(u.decay.rate.lo, math.Log(f.MinDecay/(1-f.MinDecay)))
 	u.resize(firstTerms)
 	return u
 }

@@ -72,7 +72,7 @@ func TestConductivity(t *testing.T) {
 		}
 		near(t, header, 2.0, summary.Q.Value, 1e-8)
 	}
-	ok(t, spectrum+"0,0.111111111111111,\n", "fit", "conductivity", "-", "--temperature", "0.02", "--charge", "2", "--out", dir, "--format", "svg")
+	ok(t, spectrum+"0,0.111111111111111,\n", "fit", "conductivity", "-", "--temperature", "0.02", "--out", dir, "--format", "svg")
 	got := numbers(t, ok(t, "", "solve", "conductivity", "--metric", filepath.Join(dir, "model.json"), "--omega", "0.02:0.4:12", "--errors"))
 	near(t, "Im σ", numbers(t, spectrum)["im"], got["im"], 1e-8)
 	if len(got["im_err"]) != 12 {

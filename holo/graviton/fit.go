@@ -86,7 +86,7 @@ func (sp Spectrum) Problem(s *FitSettings) (holo.Problem, error) {
 	if s == nil {
 		s = &FitSettings{}
 	}
-	p := holo.Problem{Functions: []holo.Function{spectral.Metric(s.Metric), {Name: MassName, Known: s.Mass, Guess: 1, Scale: 3}}}
+	p := holo.Problem{Functions: []holo.Function{spectral.Metric(s.Metric), {Name: MassName, Known: s.Mass, Guess: 1, Scale: 3, MinDecay: 0.3}}}
 	p, err := observable.Problem(p, sp.Omega, spectral.Units{Temperature: s.Temperature, Normalisation: s.Normalisation}, sp.Re)
 	return p, wrap(err)
 }
