@@ -15,7 +15,7 @@ import (
 // drawn by their evidence in a Metropolis walk with a fixed seed. The constants
 // here and in caution are calibrated by verify.BandCoverage.
 func (lin *linear) modes() []mode {
-	const draws, sweepsPerDraw, widest = 32, 3, 1.1
+	const draws, sweepsPerDraw = 32, 3
 	defer lin.restore(lin.settings())
 	caution, model := lin.caution(), lin.values(make([]float64, lin.size()), lin.theta())
 	random := rand.New(rand.NewPCG(1, 2))
@@ -42,8 +42,8 @@ func (lin *linear) modes() []mode {
 	}
 
 	// A band is a quantile, which a few very wide draws move far less than they
-	// would move the variance.
-	moment, limit := lsq.New(len(model)), widest*median(slices.Clone(sizes[:]))
+	// would move the variance. So none counts for more than the median draw.
+	moment, limit := lsq.New(len(model)), median(slices.Clone(sizes[:]))
 	for d, block := range blocks {
 		floats.Scale(min(1, limit/sizes[d])/math.Sqrt(draws), block)
 		moment.Fold(block)
@@ -61,7 +61,7 @@ func (lin *linear) modes() []mode {
 // that resolve only two or three terms cannot show that a function is rougher
 // than the prior thinks, so its prior is then widened up to threefold.
 func (lin *linear) caution() map[*hyper]float64 {
-	const few, most = 3.6, 3
+	const few, most = 4.3, 3
 	defer lin.restore(lin.settings())
 	for _, h := range lin.hypers {
 		if finite(h.width) {

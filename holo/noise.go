@@ -33,8 +33,8 @@ type noise struct {
 	// sigma is the least.
 	ceiling float64
 
-	// seen is, for a column with a pole, the size of the values whose scatter was
-	// measured. Those next to the pole are far larger, and show none of their own.
+	// seen is the size of the values whose scatter was measured. Those next to a
+	// pole, or at a sparse end, can be far larger and show none of their own.
 	seen float64
 }
 
@@ -46,16 +46,16 @@ func (n noise) spread(y float64) float64 {
 	return 1
 }
 
-// seen returns the root mean square of the sampled values next to a pole, or 0.
+// seen returns the size of value up to which the samples vouch for the noise.
 func (c Column) seen(samples []sample) float64 {
 	var squares, dof float64
 	for _, s := range samples {
 		squares, dof = squares+s.freedom*c.Values[s.row]*c.Values[s.row], dof+s.freedom
 	}
-	if !c.Pole || dof == 0 {
-		return 0
+	if !c.Pole { // a value that is only somewhat larger than the rest is no cause for doubt
+		squares *= 4
 	}
-	return math.Sqrt(squares / dof)
+	return math.Sqrt(squares / max(dof, 1e-3))
 }
 
 // columnNoise finds the noise of c. order lists its measured rows by rising x,
@@ -118,15 +118,13 @@ func columnNoise(x []float64, c Column, order []int, largest float64) noise {
 		sigma[i] = max(sigma[i], math.Sqrt(variance(i)))
 	}
 	n := noise{source: FromScatter, sigma: sigma, dof: dof, seen: c.seen(good)}
-	if c.Pole {
-		freedom := make([]float64, len(x))
-		for _, s := range good {
-			freedom[s.row] = s.freedom
-		}
-		for _, i := range order {
-			if spread := n.spread(c.Values[i]); spread > 1 && freedom[i] < 0.25 {
-				sigma[i] = max(sigma[i], spread*math.Sqrt(squares/dof))
-			}
+	freedom := make([]float64, len(x))
+	for _, s := range good {
+		freedom[s.row] = s.freedom
+	}
+	for _, i := range order {
+		if spread := n.spread(c.Values[i]); spread > 1 && freedom[i] < 0.25 {
+			sigma[i] = max(sigma[i], spread*math.Sqrt(squares/dof))
 		}
 	}
 	return n

@@ -38,8 +38,8 @@ type Function struct {
 	Guess, Scale float64
 
 	// Decay, if positive, is the expected ratio between successive terms of the
-	// function's Chebyshev series. The lower it is, the smoother the function.
-	// The data overrule it where they can.
+	// function's Chebyshev series. The lower it is, the smoother the function;
+	// the default is 0.5. The data overrule it where they can.
 	Decay float64
 
 	// MinDecay, if positive, is the least ratio that the data may choose. Where
@@ -136,5 +136,3 @@ func repeated(names []string) (string, bool) {
 }
 
 func finite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }
-
-func notFinite(x float64) bool { return !finite(x) }

@@ -47,7 +47,7 @@ func (s *smoother) scatter(x, y []float64, floor float64) scatter {
 
 	var variance []float64 // after each term
 	flat, resolved := 0, false
-	for k := 0; k < min(maxTerms, n-1-min(n/4, 2)); k++ {
+	for k := range min(maxTerms, n-1-min(n/4, 2)) {
 		q := s.extend(t, k)
 		if q == nil { // every distinct x is fitted, and only repeats are left
 			resolved = n-k >= minSpare

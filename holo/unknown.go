@@ -44,7 +44,7 @@ type decay struct {
 }
 
 func newDecay(size, ratio float64) decay {
-	return decay{newHyper(math.Log(size), 0.7, 1), newHyper(math.Log(ratio/(1-ratio)), 1.1, 0.5)}
+	return decay{newHyper(math.Log(size), 0.6, 1), newHyper(math.Log(ratio/(1-ratio)), 0.9, 0.5)}
 }
 
 func (d *decay) ratio() float64 { return 1 / (1 + math.Exp(-d.rate.value)) }
@@ -85,7 +85,7 @@ type unknown struct {
 
 func newFunction(f Function) *unknown {
 	f.Scale, f.MaxSize = cmp.Or(f.Scale, 1), cmp.Or(f.MaxSize, math.MaxInt)
-	u := &unknown{Function: f, decay: newDecay(cmp.Or(f.Size, variation*f.Scale), cmp.Or(f.Decay, 0.45))}
+	u := &unknown{Function: f, decay: newDecay(cmp.Or(f.Size, variation*f.Scale), cmp.Or(f.Decay, 0.5))}
 	u.decay.rate.lo = max(u.decay.rate.lo, math.Log(f.MinDecay/(1-f.MinDecay)))
 	u.resize(firstTerms)
 	return u

@@ -227,7 +227,7 @@ func TestFitNamesTheCauseOfAMisfit(t *testing.T) {
 		layers   int
 	}{
 		{"opposite sign", mirrored, 0},
-		{"η(0) is 1.25,", altered(good, func(v float64) float64 { return 1.25 * v }), 0},
+		{"η(0) is 1.02,", altered(good, func(v float64) float64 { return 1.02 * v }), 0},
 		{"contorted model; the data come from a layered", noisy(spectrumOf(t, truth, &shear.Settings{Layers: 10}, omega), 1e-5), 0},
 		{"continuous flow", good, 10},
 	} {
