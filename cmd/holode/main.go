@@ -57,18 +57,21 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 func newRoot() *cobra.Command {
 	solve := group("solve", "Compute boundary data from a metric",
 		solveShear(),
+		solveScalar(),
 		solveEntropy(),
 		solveGraviton(),
 		solveConductivity(),
 	)
 	fit := group("fit", "Learn a metric from a table of boundary data",
 		fitShear(),
+		fitScalar(),
 		fitEntropy(),
 		fitGraviton(),
 		fitConductivity(),
 	)
 	reproduce := group("reproduce", "Repeat the experiments of a paper",
 		reproduceShear(),
+		reproduceBTZ(),
 	)
 	root := group("holode", "Solve holographic flows, and learn black holes' metrics from boundary data",
 		solve,

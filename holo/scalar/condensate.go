@@ -160,6 +160,8 @@ func (c Condensate) problem(s FitSettings, rough bool, values holo.Column) holo.
 	p.Functions[0].Guess, p.Functions[0].Scale = chiralFriction-1, 10
 	p.Functions[1].Scale *= 5
 	radius := cmp.Or(c.Radius, c.naturalRadius())
+	lambda := slices.IndexFunc(p.Scalars, func(s holo.Scalar) bool { return s.Name == CouplingName(Lambda) })
+	p.Scalars[lambda].Scale *= math.Pow(c.naturalRadius()/radius, 6) // φ goes as L³
 	p.Scalars = append(p.Scalars, holo.Scalar{Name: logRadiusName, Value: math.Log(radius), Known: c.Radius > 0, Scale: 0.7})
 	uses = append(uses, logRadiusName)
 

@@ -89,7 +89,7 @@ type suspect struct {
 func diagnose(ctx context.Context, err error, suspects ...suspect) error {
 	misfit, ok := errors.AsType[*holo.MisfitError](err)
 	if !ok {
-		return err
+		return cmp.Or(ctx.Err(), err)
 	}
 	for _, s := range suspects {
 		if other, err := s.fit(); err == nil {
@@ -113,5 +113,3 @@ func (s FitSettings) suspectCouplings(fit fitter) []suspect {
 			r.Scalar(CouplingName(M2)), r.Scalar(CouplingName(Lambda)))
 	}}}
 }
-
-func say(text string) func(*holo.Result) string { return func(*holo.Result) string { return text } }

@@ -3,7 +3,6 @@ package scalar
 import (
 	"context"
 	"errors"
-	"fmt"
 	"math"
 	"math/cmplx"
 
@@ -67,16 +66,14 @@ func (s *FitSettings) linear() bool {
 	return true
 }
 
-// Fitted returns, for each row of the curve that [FitCurve] gave the result for,
-// the point of the fitted curve beside it and the row's signed distance from that point.
-func (c Curve) Fitted(result *holo.Result) (points []Point, distances []float64, err error) {
+// Fitted returns, for each row, the point of the fitted curve beside it and the
+// row's signed distance from that point. It also lists the rows in their order
+// along the curve. It panics unless [FitCurve] gave the result for c.
+func (c Curve) Fitted(result *holo.Result) (points []Point, distances []float64, order []int) {
 	p, err := newPolar(c)
-	if err != nil {
-		return nil, nil, err
-	}
 	across := result.Data[0].Fitted[0]
-	if len(across) != len(p.along) {
-		return nil, nil, fmt.Errorf("scalar: the result is for %d rows, and the curve has %d", len(across), len(p.along))
+	if err != nil || len(across) != len(p.along) {
+		panic("scalar: the result is not that of the curve")
 	}
 	points, distances = make([]Point, len(across)), make([]float64, len(across))
 	for _, i := range p.order {
@@ -85,5 +82,5 @@ func (c Curve) Fitted(result *holo.Result) (points []Point, distances []float64,
 		points[i] = Point{real(w), imag(w) * p.stretch}
 		distances[i] = math.Copysign(math.Hypot(points[i].Phi-c.Phi.Values[i], points[i].Pi-c.Pi.Values[i]), p.across.Values[i]-across[i])
 	}
-	return points, distances, nil
+	return points, distances, p.order
 }

@@ -44,21 +44,47 @@ func FitLabels(ctx context.Context, samples []Sample, settings *FitSettings) (*h
 	pass, fail := pointsOf(samples[:split]), pointsOf(samples[split:])
 	fit := fitter(func(s FitSettings, rough bool) (*holo.Result, error) { return s.fitLabels(ctx, rough, pass, fail) })
 	result, err := fit.blend(ctx, s)
-
-	other := s
-	other.Staggered = false
-	mode := "the labels come from the continuous flow: fit them without layers"
-	if other.Layers = 0; s.Layers == 0 {
-		other.Layers, mode = PaperLayers, fmt.Sprintf("the labels come from a layered network: fit them with %d layers", PaperLayers)
+	if result == nil {
+		return nil, err
+	}
+	if cause := fit.betterMode(s, result); cause != "" {
+		return result, labelMisfit{&holo.MisfitError{Data: "the labels", Cause: cause}, "they need a distorted R"}
 	}
 	suspects := s.suspectCouplings(fit)
 	if len(fail) >= MinPassing {
 		suspects = slices.Insert(suspects, 0, suspect{
 			func() (*holo.Result, error) { return s.fitLabels(ctx, false, fail, pass) },
-			say("the labels seem to be swapped: 0 is for a point that passes the horizon test, and 1 for one that fails it"),
+			func(*holo.Result) string {
+				return "the labels seem to be swapped: 0 is for a point that passes the horizon test, and 1 for one that fails it"
+			},
 		})
 	}
-	return result, diagnose(ctx, err, append(suspects, suspect{func() (*holo.Result, error) { return fit(other, false) }, say(mode)})...)
+	return result, diagnose(ctx, err, suspects...)
+}
+
+// betterMode says which other flow the labels come from, if any. A distorted R can
+// make up for the wrong one, so it takes the evidence to tell.
+func (fit fitter) betterMode(s FitSettings, result *holo.Result) (cause string) {
+	const decisive = 7
+	bar, layers := result.LogEvidence+decisive, cmp.Or(s.Layers, PaperLayers)
+	for _, mode := range []struct {
+		layers    int
+		staggered bool
+		source    string
+	}{
+		{0, false, "the continuous flow: fit them without layers"},
+		{layers, false, fmt.Sprintf("a layered network: fit them with %d layers that are not staggered", layers)},
+		{layers, true, fmt.Sprintf("a layered network: fit them with %d staggered layers", layers)},
+	} {
+		other := s
+		if other.Layers, other.Staggered = mode.layers, mode.staggered; other.Settings == s.Settings {
+			continue
+		}
+		if rival, err := fit(other, false); err == nil && rival.LogEvidence > bar {
+			bar, cause = rival.LogEvidence, "they seem to come from "+mode.source
+		}
+	}
+	return cause
 }
 
 func (s FitSettings) fitLabels(ctx context.Context, rough bool, pass, fail []Point) (*holo.Result, error) {
@@ -206,20 +232,23 @@ func (b *band) judge() error {
 	if max(1-held, caught) <= tolerated {
 		return nil
 	}
-	return labelMisfit{&holo.MisfitError{Data: "the labels", Residual: medianSize(b.passF), Noise: b.threshold / 2}, 1 - held, caught}
+	return labelMisfit{
+		&holo.MisfitError{Data: "the labels", Residual: medianSize(b.passF), Noise: b.threshold / 2},
+		fmt.Sprintf("it gets %.0f%% of the passing points and %.0f%% of the failing ones wrong", 100*(1-held), 100*caught),
+	}
 }
 
-// A labelMisfit says how much of each class a fit gets wrong.
+// A labelMisfit says what is wrong in terms of labels, not of residuals.
 type labelMisfit struct {
 	*holo.MisfitError
-	pass, fail float64
+	symptom string
 }
 
 func (e labelMisfit) Unwrap() error { return e.MisfitError }
 
 func (e labelMisfit) Error() string {
-	return fmt.Sprintf("the fit does not explain the labels: it gets %.0f%% of the passing points and %.0f%% of the failing ones wrong; %s",
-		100*e.pass, 100*e.fail, cmp.Or(e.Cause, "check the couplings, the layers and the horizon test, and that φ and π have enough digits"))
+	return fmt.Sprintf("the fit does not explain the labels: %s; %s", e.symptom,
+		cmp.Or(e.Cause, "check the couplings, the layers and the horizon test, and that φ and π have enough digits"))
 }
 
 // spread returns up to n of the points, evenly through the list.

@@ -149,13 +149,14 @@ func (p *polar) choosePitch() {
 	sort(way * step * float64(slices.IndexFunc(lengths, func(l float64) bool { return l <= 1.02*slices.Min(lengths) })))
 }
 
-// straight reports whether a cubic term hardly improves on a line.
+// straight reports whether what a line leaves is rounding, or noise that a cubic
+// term hardly improves on.
 func (p *polar) straight() bool {
 	const significant = 16 // as a ratio of variances
 	n := len(p.order)
 	line, bend, rest := make([]float64, n), make([]float64, n), make([]float64, n)
 	for k, i := range p.order {
-		line[k], bend[k], rest[k] = p.radius[i], math.Pow(p.radius[i], 3), p.radius[i]*p.angle[i]
+		line[k], bend[k], rest[k] = p.radius[i], p.radius[i]*p.radius[i]*p.radius[i], p.radius[i]*p.angle[i]
 	}
 	remove := func(from, along []float64) float64 {
 		floats.AddScaled(from, -floats.Dot(from, along)/floats.Dot(along, along), along)
@@ -163,8 +164,10 @@ func (p *polar) straight() bool {
 	}
 	remove(bend, line)
 	before := remove(rest, line)
+	jumps := floats.Distance(rest[1:], rest[:n-1], 2)
 	after := remove(rest, bend)
-	return before < 1e-26*floats.Dot(line, line) || (before-after)*float64(n-2) < significant*after && after > before/4
+	noisy := jumps*jumps > before/2 && after > before/4
+	return before < 1e-26*floats.Dot(line, line) || noisy && (before-after)*float64(n-2) < significant*after
 }
 
 // carryErrors turns the errors and the rounding of φ and π into those of the ordinate.

@@ -94,7 +94,7 @@ func (s *shooter) predict(ctx context.Context, dst, jac, p []float64) error {
 // aim finds every row's amplitude by Newton's method within a bracket, and sets
 // dst to the values there.
 func (s *shooter) aim(ctx context.Context, dst, p []float64) error {
-	const maxShots, enough = 40, 1e-8 // the last step is taken to first order
+	const maxShots, enough = 24, 1e-8 // the last step is taken to first order
 	s.x = append(s.x[:0], s.start...)
 	for i := range dst {
 		s.lo[i], s.hi[i] = 0, math.Inf(1)

@@ -136,7 +136,7 @@ func exceptBlowUps(err error) error {
 		return err
 	}
 	for i, cause := range batch.Errs {
-		if !errors.Is(cause, ode.ErrNotFinite) && !errors.Is(cause, ode.ErrStepSize) {
+		if errors.Is(cause, ode.ErrStepLimit) || errors.Is(cause, ode.ErrStiff) {
 			return fmt.Errorf("scalar: the field of point %d varies too fast to follow: %w", batch.Members[i]+1, cause)
 		}
 	}
