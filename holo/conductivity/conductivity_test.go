@@ -71,7 +71,7 @@ func TestFitExactData(t *testing.T) {
 }
 
 func TestFitUnitsAndZeroFrequency(t *testing.T) {
-	const q, temperature, factor = 2, 0.03, 40
+	const q, temperature, factor = 3.2, 0.03, 40
 	f := metricfn.ReissnerNordstrom(q)
 	data := exact(t, f, q, append(trial.Span(4, 0.1, 40), 1e-9)...)
 	data.Omega[40], data.Im.Values[40] = 0, math.NaN()

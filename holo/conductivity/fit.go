@@ -85,6 +85,9 @@ func Fit(ctx context.Context, spectrum Spectrum, settings *FitSettings) (*holo.R
 		return nil, err
 	}
 	set := &holo.Settings{Start: settings.Start, NoKnots: settings.NoKnots}
+	if set.Start == nil {
+		set.Start = observable.Start(ctx, problem, settings.units(), settings.candidates())
+	}
 	result, err := suspect.Fit(ctx, problem, set, settings.suspects(spectrum), spectral.Advice)
 	if result != nil && settings.Charge == 0 && result.Scalars[ChargeName] < 0 { // go to the mirror image
 		set.Start, result.Scalars[ChargeName] = result.Model, -result.Scalars[ChargeName]
@@ -103,7 +106,7 @@ func (sp Spectrum) Problem(s *FitSettings) (holo.Problem, error) {
 		charge = holo.Scalar{Name: ChargeName, Value: 1.5, Scale: 2}
 	}
 	p := holo.Problem{Functions: []holo.Function{spectral.Metric(s.Metric)}, Scalars: []holo.Scalar{charge}}
-	p, err := observable.Problem(p, sp.Omega, spectral.Units{Temperature: s.Temperature, Normalisation: s.Normalisation}, sp.Re, sp.Im)
+	p, err := observable.Problem(p, sp.Omega, s.units(), sp.Re, sp.Im)
 	if err != nil {
 		return p, wrap(err)
 	}
@@ -126,6 +129,24 @@ func checkValues(omega, re, im []float64) error {
 		return errors.New("σ is the same at every frequency, as it is for any metric at q = 0, so the data say nothing about the metric")
 	}
 	return nil
+}
+
+func (s FitSettings) units() spectral.Units {
+	return spectral.Units{Temperature: s.Temperature, Normalisation: s.Normalisation}
+}
+
+// candidates returns models that a fit may start from.
+func (s FitSettings) candidates() (list []*holo.Model) {
+	charges := []float64{s.Charge}
+	if s.Charge == 0 {
+		charges = []float64{0.5, 1.2, 2, 3.2}
+	}
+	for _, f := range spectral.Temperatures(s.Metric) {
+		for _, q := range charges {
+			list = append(list, &holo.Model{Functions: map[string]metricfn.Func{MetricName: f}, Scalars: map[string]float64{ChargeName: q}})
+		}
+	}
+	return list
 }
 
 func (s FitSettings) suspects(spectrum Spectrum) (list []suspect.Suspect) {

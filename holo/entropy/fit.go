@@ -115,7 +115,7 @@ func (t Table) Problem(s *FitSettings) (holo.Problem, error) {
 	}
 	constant, size := entropies[0]-factor*vacuum(widths[0]), math.Abs(factor)
 	p := holo.Problem{
-		Functions: []holo.Function{{Name: RadialName, Blackening: true, Guess: 1}},
+		Functions: []holo.Function{{Name: RadialName, Blackening: true, Guess: 1, MinDecay: 0.25}},
 		Scalars:   []holo.Scalar{{Name: ConstantName, Value: constant, Scale: size * (100 + 20*widths[0] - vacuum(widths[0]))}},
 		Data: []holo.Data{{
 			Name: "the entropies", X: t.Width, Columns: []holo.Column{t.shifted(constant, size, widths)},

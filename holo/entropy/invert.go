@@ -71,10 +71,10 @@ func abel(turning func(float64) float64, ls []float64, z float64) float64 {
 	const pieces = 16
 	sum, length := 0.0, math.Sqrt(lo)/pieces
 	for piece := range pieces {
-		for j, x := range gaussNodes {
+		for j, x := range longRule.nodes {
 			t := length * (float64(piece) + x)
 			r := turning(lo-t*t) / z
-			sum += gaussWeights[j] * 2 * t / math.Sqrt(1-r*r*r*r)
+			sum += longRule.weights[j] * 2 * t / math.Sqrt(1-r*r*r*r)
 		}
 	}
 	return 2 / (math.Pi * z) * length * sum

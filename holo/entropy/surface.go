@@ -29,13 +29,17 @@ const maxDepth = 20
 // vacuumWidth is l/z* in empty AdS, 2√π Γ(3/4)/Γ(1/4). There lS = -4π·vacuumWidth².
 const vacuumWidth = 1.1981402347355922
 
-const gaussPoints = 20
+// A rule is a Gaussian quadrature on [0, 1].
+type rule struct{ nodes, weights []float64 }
 
-var gaussNodes, gaussWeights = func() (x, w []float64) {
-	x, w = make([]float64, gaussPoints), make([]float64, gaussPoints)
-	quad.Legendre{}.FixedLocations(x, w, 0, 1)
-	return x, w
-}()
+func newRule(n int) rule {
+	r := rule{make([]float64, n), make([]float64, n)}
+	quad.Legendre{}.FixedLocations(r.nodes, r.weights, 0, 1)
+	return r
+}
+
+// The short rule serves between close knots.
+var longRule, shortRule = newRule(20), newRule(8)
 
 // A surface is a minimal surface, with the nodes of its integrals.
 type surface struct {
@@ -101,11 +105,15 @@ func (s *surface) move(depth float64) {
 	s.z, s.g, s.weight, s.lapse = s.z[:0], s.g[:0], s.weight[:0], s.lapse[:0]
 	for k, from := range s.edges[:len(s.edges)-1] {
 		length := (s.edges[k+1] - from) / float64(s.pieces)
+		gauss := longRule
+		if s.edges[k+1]-from < min(depth, 0.6)/8 {
+			gauss = shortRule
+		}
 		for piece := range s.pieces {
-			for j, x := range gaussNodes {
+			for j, x := range gauss.nodes {
 				e := math.Expm1(from + length*(float64(piece)+x))
 				root := sech * e * (e + 2) / (2 * (e + 1)) // √(z* - z)
-				s.z, s.lapse, s.weight = append(s.z, top-root*root), append(s.lapse, root+sech/(e+1)), append(s.weight, length*gaussWeights[j])
+				s.z, s.lapse, s.weight = append(s.z, top-root*root), append(s.lapse, root+sech/(e+1)), append(s.weight, length*gauss.weights[j])
 			}
 		}
 	}

@@ -78,7 +78,11 @@ func Fit(ctx context.Context, spectrum Spectrum, settings *FitSettings) (*holo.R
 		// only one. A fixed, broad prior keeps the others in the bands.
 		f.Scale, f.Size, mu.Scale, mu.Size = 1.5, 1, 8, 4
 	}
-	return suspect.Fit(ctx, problem, &holo.Settings{Start: settings.Start, NoKnots: settings.NoKnots}, settings.suspects(spectrum), spectral.Advice)
+	set := &holo.Settings{Start: settings.Start, NoKnots: settings.NoKnots}
+	if set.Start == nil {
+		set.Start = observable.Start(ctx, problem, settings.units(), settings.candidates())
+	}
+	return suspect.Fit(ctx, problem, set, settings.suspects(spectrum), spectral.Advice)
 }
 
 // Problem returns the problem that [Fit] solves, for [holo.Join].
@@ -87,8 +91,26 @@ func (sp Spectrum) Problem(s *FitSettings) (holo.Problem, error) {
 		s = &FitSettings{}
 	}
 	p := holo.Problem{Functions: []holo.Function{spectral.Metric(s.Metric), {Name: MassName, Known: s.Mass, Guess: 1, Scale: 3, MinDecay: 0.3}}}
-	p, err := observable.Problem(p, sp.Omega, spectral.Units{Temperature: s.Temperature, Normalisation: s.Normalisation}, sp.Re)
+	p, err := observable.Problem(p, sp.Omega, s.units(), sp.Re)
 	return p, wrap(err)
+}
+
+func (s FitSettings) units() spectral.Units {
+	return spectral.Units{Temperature: s.Temperature, Normalisation: s.Normalisation}
+}
+
+// candidates returns models that a fit may start from.
+func (s FitSettings) candidates() (list []*holo.Model) {
+	masses := []metricfn.Func{s.Mass}
+	if s.Mass == nil {
+		masses = []metricfn.Func{metricfn.Constant(1), metricfn.Constant(4), metricfn.Constant(10), metricfn.Constant(20)}
+	}
+	for _, f := range spectral.Temperatures(s.Metric) {
+		for _, mu := range masses {
+			list = append(list, &holo.Model{Functions: map[string]metricfn.Func{MetricName: f, MassName: mu}, Scalars: map[string]float64{}})
+		}
+	}
+	return list
 }
 
 func (s FitSettings) suspects(spectrum Spectrum) (list []suspect.Suspect) {
