@@ -96,11 +96,7 @@ The exit status is 2 if the best model does not explain the data.`,
 		if err != nil {
 			return err
 		}
-		spectrum := conductivity.Spectrum{
-			Omega: t.Values("omega"),
-			Re:    measurements(t, "re", "re_err", "err"),
-			Im:    measurements(t, "im", "im_err", "err"),
-		}
+		spectrum := conductivity.Spectrum(spectrumOf(t))
 		res, verdict := conductivity.Fit(cmd.Context(), spectrum, &set)
 		if res == nil {
 			return verdict

@@ -8,7 +8,6 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/holode/holode/holo/entropy"
-	"github.com/holode/holode/holo/shear"
 	"github.com/holode/holode/internal/figure"
 	"github.com/holode/holode/internal/output"
 	"github.com/holode/holode/internal/table"
@@ -59,7 +58,7 @@ The exit status is 2 if the best metric does not explain the data.`,
 				return err
 			}
 			r.add("shear_rows", "shear data", "%d rows", t.Rows)
-			set.Shear = &shear.Spectrum{Omega: t.Values("omega"), Re: measurements(t, "re", "re_err", "err"), Im: measurements(t, "im", "im_err", "err")}
+			set.Shear = new(spectrumOf(t))
 		}
 		res, verdict := entropy.Fit(cmd.Context(), data, &set)
 		if res == nil {

@@ -141,7 +141,7 @@ The exit status is 2 if the best model does not explain the data.`,
 		if err != nil {
 			return err
 		}
-		spectrum := graviton.Spectrum{Omega: t.Values("omega"), Re: measurements(t, "re", "re_err", "err")}
+		spectrum := graviton.Spectrum{Omega: t.Values("omega"), Re: spectrumOf(t).Re}
 		res, verdict := graviton.Fit(cmd.Context(), spectrum, &set)
 		if res == nil {
 			return verdict

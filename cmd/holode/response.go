@@ -11,6 +11,7 @@ import (
 	"github.com/holode/holode/holo"
 	"github.com/holode/holode/holo/shear"
 	"github.com/holode/holode/internal/output"
+	"github.com/holode/holode/internal/table"
 	"github.com/holode/holode/metricfn"
 )
 
@@ -59,6 +60,11 @@ func responseFitFlags(cmd *cobra.Command, temperature *float64, normalisation, n
 	cmd.Flags().Var((*positive)(temperature), "temperature", temperatureHelp)
 	cmd.Flags().BoolVar(normalisation, "normalisation", false, "learn an overall factor of the data")
 	cmd.Flags().BoolVar(noKnots, "no-knots", false, "keep every spline a single polynomial")
+}
+
+// spectrumOf returns the columns of a table that was read as a [table.Spectrum].
+func spectrumOf(t *table.Table) shear.Spectrum {
+	return shear.Spectrum{Omega: t.Values("omega"), Re: measurements(t, "re", "re_err", "err"), Im: measurements(t, "im", "im_err", "err")}
 }
 
 // loadBlackHole is loadMetric for a metric that has to reach the horizon.

@@ -61,11 +61,7 @@ The exit status is 2 if the best metric does not explain the data.`,
 		if err != nil {
 			return err
 		}
-		spectrum := shear.Spectrum{
-			Omega: t.Values("omega"),
-			Re:    measurements(t, "re", "re_err", "err"),
-			Im:    measurements(t, "im", "im_err", "err"),
-		}
+		spectrum := spectrumOf(t)
 		if training.chosen() {
 			return r.trainShear(cmd, spectrum, form, training)
 		}
