@@ -53,7 +53,11 @@ func (d *discrete) revisit(ctx context.Context, from, to int, y []float64) error
 func (d *discrete) repeat(ctx context.Context, from, to int, y []float64) (end []float64, err error) {
 	e := d.engine
 	if d.replay == nil {
-		d.replay = &replayer{Worker: e.plain.NewWorker(false)}
+		plain, err := block.Compile(e.flow, d.T0, d.T1, nil)
+		if err != nil {
+			return nil, err
+		}
+		d.replay = &replayer{Worker: plain.NewWorker(false)}
 		// Having a grid turns the checks of an adaptive solve off.
 		set := ode.Settings{Method: e.settings.ODE.Method, Breakpoints: e.settings.ODE.Breakpoints, Grid: []float64{d.T0}}
 		if d.replay.stepper, err = ode.NewBlockStepper(&recorder{d.replay.Worker, d.log}, e.dim, &set); err != nil {

@@ -20,7 +20,7 @@ type reverse struct {
 	shape
 	settings             *Settings
 	program              *block.Program // of the forward solve
-	plain                *block.Program // the same without a probe
+	flow                 *block.Flow    // without a probe
 	start, slope, output *pullback
 	pool                 *block.Pool[*job]
 	shares               []float64 // of the loss and its gradient, block by block
@@ -28,16 +28,14 @@ type reverse struct {
 
 func newReverse(s *Solver, r request, blockSize int, newRoute func(*job) (route, error)) (engine, error) {
 	f, set := s.flow, &s.settings
-	e := &reverse{shape: shape{sweeps: 1, dim: len(f.Slope), params: f.Params, columns: s.columns(r)}, settings: set}
-	var err error
-	if e.plain, err = block.Compile(f, s.t0, s.t1, set.ODE.Times); err != nil {
-		return nil, inputError("%v", err)
-	}
-	e.program = e.plain
+	e := &reverse{shape: shape{sweeps: 1, dim: len(f.Slope), params: f.Params, columns: s.columns(r)}, settings: set, flow: f}
+	solved := f
 	if blockSize > 1 && !set.StateOnly && !set.fixed() {
-		if e.program, err = block.Compile(withProbe(f, e.columns), s.t0, s.t1, set.ODE.Times); err != nil {
-			return nil, inputError("%v", err)
-		}
+		solved = withProbe(f, e.columns)
+	}
+	var err error
+	if e.program, err = block.Compile(solved, s.t0, s.t1, set.ODE.Times); err != nil {
+		return nil, inputError("%v", err)
 	}
 	if blockSize > 1 && r.jacobian {
 		e.sweeps = min(s.Outputs(), maxSweeps)

@@ -21,7 +21,7 @@ func Call(f *Function, args []*Node) []*Node {
 	for _, a := range args {
 		list = &Node{op: opList, rate: max(list.rate, a.rate), a: list, b: a}
 	}
-	call := &Node{op: opCall, rate: list.rate, a: list, payload: f}
+	call := &Node{op: opCall, rate: list.rate, a: list, extra: &extra{function: f}}
 	results := make([]*Node, f.Results)
 	for i := range results {
 		results[i] = &Node{op: opResult, rate: call.rate, a: call}
@@ -73,7 +73,7 @@ func Apply(c Curve, t *Node, p []*Node) *Node {
 			return Invalid(errors.New("a curve's parameters must be a contiguous run of the system's"))
 		}
 	}
-	return &Node{op: opCurve, rate: perTime, a: t, payload: use}
+	return &Node{op: opCurve, rate: perTime, a: t, extra: &extra{curve: use}}
 }
 
 // eval sets dst to the values at ts. work is as long as p.
@@ -100,7 +100,7 @@ func Breakpoints(roots []*Node) []float64 {
 		if n.op != opCurve || n.a.op != opVar {
 			continue
 		}
-		if c, ok := n.payload.(*CurveUse).Curve.(interface{ Breakpoints() []float64 }); ok {
+		if c, ok := n.extra.curve.Curve.(interface{ Breakpoints() []float64 }); ok {
 			times = append(times, c.Breakpoints()...)
 		}
 	}

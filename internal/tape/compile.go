@@ -149,7 +149,7 @@ func newCall(before vec.Program, n *Node, refs []vec.Ref, results []*Node) call 
 	if n.op == opCurve {
 		return call{before: before, curve: n.CurveUse(), args: refs[:1], results: []result{{row: refs[1]}}}
 	}
-	c := call{before: before, function: n.payload.(*Function), args: refs[:len(refs)-len(results)]}
+	c := call{before: before, function: n.extra.function, args: refs[:len(refs)-len(results)]}
 	for j, r := range results {
 		c.results = append(c.results, result{r.ref.Index, refs[len(c.args)+j]})
 	}

@@ -46,7 +46,7 @@ func (d deriver) partials(n *Node) []partial {
 }
 
 func (d deriver) resultPartials(call *Node, result int) []partial {
-	f, args := call.payload.(*Function), call.arguments()
+	f, args := call.extra.function, call.arguments()
 	if f.Partials == nil {
 		missing := Invalid(errors.New("an external function lacks a derivative that is needed"))
 		d[call] = slices.Repeat([]*Node{missing}, f.Results*len(args))
@@ -97,7 +97,7 @@ func ownTangent(n *Node, direction func(*Node) *Node) *Node {
 	if n.op != opCurve {
 		return zero
 	}
-	use := *n.payload.(*CurveUse)
+	use := *n.extra.curve
 	along, moves := make([]float64, use.Count), false
 	for j := range along {
 		if t := direction(Var(Param, use.First+j)); t != nil && !t.is(0) {
@@ -111,7 +111,7 @@ func ownTangent(n *Node, direction func(*Node) *Node) *Node {
 		return Invalid(errCurveTwice)
 	}
 	use.direction = along
-	return &Node{op: opCurve, rate: perTime, a: n.a, payload: &use}
+	return &Node{op: opCurve, rate: perTime, a: n.a, extra: &extra{curve: &use}}
 }
 
 var errCurveTwice = errors.New("a curve has no second derivative by its parameters")
@@ -162,8 +162,10 @@ func Cotangents(roots, seeds []*Node) []Leaf {
 
 // CurveUse returns the curve that n evaluates, or nil.
 func (n *Node) CurveUse() *CurveUse {
-	use, _ := n.payload.(*CurveUse)
-	return use
+	if n.op != opCurve {
+		return nil
+	}
+	return n.extra.curve
 }
 
 // Argument returns the point at which the curve n is evaluated.

@@ -63,13 +63,23 @@ const (
 
 // A Node is one value in an expression. Equal nodes hold equal values.
 type Node struct {
-	op      op
-	rate    rate
-	a, b    *Node
-	value   float64 // of a constant
-	ref     vec.Ref // of a variable; Index also numbers a result
-	payload any     // a *Function, a *CurveUse or an error
+	op    op
+	rate  rate
+	a, b  *Node
+	value float64 // of a constant
+	ref   vec.Ref // of a variable; Index also numbers a result
+	extra *extra
 }
+
+// extra is what a call, a curve or an invalid node holds.
+type extra struct {
+	function *Function
+	curve    *CurveUse
+	err      error
+}
+
+// typical is a number of nodes that saves most maps from growing.
+const typical = 100
 
 // A Handle hides a node from the users of a public package.
 type Handle struct{ node *Node }
@@ -121,7 +131,7 @@ func (n *Node) IsZero() bool { return n.is(0) }
 func (n *Node) is(c float64) bool { return n.op == opConst && n.value == c }
 
 // Invalid returns a node that makes [Compile] fail with err.
-func Invalid(err error) *Node { return &Node{op: opInvalid, rate: perMember, payload: err} }
+func Invalid(err error) *Node { return &Node{op: opInvalid, rate: perMember, extra: &extra{err: err}} }
 
 // Mark returns a new node with the value of a, to differentiate by.
 func Mark(a *Node) *Node { return &Node{op: opMark, rate: a.rate, a: a} }
@@ -187,8 +197,7 @@ func unary(op op, a *Node, fold func(float64) float64) *Node {
 
 // ordered returns every node under the roots, each after its operands.
 func ordered(roots []*Node) []*Node {
-	var order []*Node
-	seen := map[*Node]bool{}
+	order, seen := make([]*Node, 0, typical), make(map[*Node]bool, typical)
 	var visit func(*Node)
 	visit = func(n *Node) {
 		if n != nil && !seen[n] {

@@ -28,7 +28,7 @@ type scheduler struct {
 // schedule returns the steps that compute each root and store it in the
 // variable to[i].
 func schedule(to, roots []*Node, isScalar func(*Node) bool) *scheduler {
-	s := &scheduler{isScalar: isScalar, uses: map[*Node]int{}, stored: map[*Node]bool{}, home: map[*Node]*Node{}}
+	s := &scheduler{isScalar: isScalar, uses: make(map[*Node]int, typical/2), stored: map[*Node]bool{}, home: map[*Node]*Node{}}
 	for i, n := range roots {
 		s.count(n)
 		if n.op != opVar && s.home[n] == nil {
