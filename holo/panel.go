@@ -132,6 +132,7 @@ func (p *panel) resolves(v []float64, tol float64) bool {
 	)
 	size := floats.Norm(v, math.Inf(1))
 	for c, r := range p.columns {
+		size := max(size, math.Abs(r.offset)) // a first guess may predict nothing but rounding
 		coef := series(v[c:], len(p.columns))
 		tail, earlier := rms(coef[panelNodes-3:]), rms(coef[panelNodes-9:panelNodes-6])
 		// A series that has levelled off on rounding gains nothing from a split.
