@@ -56,6 +56,7 @@ func newDataset(d Data) *dataset {
 			s.noise[c] = noise{source: FromLoss, sigma: slices.Repeat([]float64{1}, len(d.X))}
 		} else if len(measured[c]) > 0 {
 			s.noise[c] = columnNoise(d.X, column, measured[c], largest)
+			s.noise[c].allowForStairs(d.X, column, measured[c])
 		}
 	}
 	s.shareNoise(measured)

@@ -30,7 +30,7 @@ func Fit(ctx context.Context, p Problem, settings *Settings) (*Result, error) {
 		return nil, fmt.Errorf("holo: %w", err)
 	}
 	for _, offset := range []float64{2, -1, 6} {
-		if _, misfit := best.reports(); misfit == nil {
+		if best.explains() {
 			break
 		}
 		best = best.against(ctx, min(budget, best.steps+maxSteps/3), best.afresh(offset))
@@ -77,7 +77,7 @@ func (l *learner) afresh(offset float64) *learner {
 }
 
 // against runs the rival, if there is one, and returns the outcome that has
-// clearly the better evidence. A rival that fails has lost.
+// clearly the better evidence. A rival that fails, or that alone is a misfit, has lost.
 func (o *outcome) against(ctx context.Context, budget int, rival *learner) *outcome {
 	const advantage = 4
 	if rival == nil || o.steps >= budget {
@@ -93,7 +93,7 @@ func (o *outcome) against(ctx context.Context, budget int, rival *learner) *outc
 		other.cost += (s.beyond - mine.beyond) * math.Exp(-2*s.heat.value)
 		other.cost -= 2 * float64(s.count-mine.count) * s.heat.value
 	}
-	if o.steps += other.steps; other.cost < o.cost-advantage {
+	if o.steps += other.steps; other.cost < o.cost-advantage && (other.explains() || !o.explains()) {
 		other.steps = o.steps
 		return other
 	}

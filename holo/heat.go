@@ -34,25 +34,26 @@ func (l *learner) hot() bool {
 	return slices.ContainsFunc(l.sets, func(s *set) bool { return s.heat.lo > 0 && s.heat.value == s.heat.lo })
 }
 
-// colder looks for a second peak of the evidence. A few points with no visible
-// scatter can be a dull function with much noise or a lively one with little,
-// and cooling stops at the first. If the second is likelier, colder returns a
-// learner that is forced down to it.
+// colder looks for a second peak of the evidence. Residuals that the scatter does
+// not account for can be a dull function with much noise or a lively one with
+// little, and cooling stops at the first. If the second is likelier, colder
+// returns a learner that is forced down to it.
 func (o *outcome) colder() *learner {
-	var sparse []*hyper
+	var heats []*hyper
 	for _, s := range o.sets {
-		if s.heat.value > 1 && s.count < 2*safeTerms && slices.ContainsFunc(s.noise, func(n noise) bool { return n.source == FromResiduals }) {
-			sparse, s.heat.lo = append(sparse, &s.heat), 0
+		unseen := slices.ContainsFunc(s.noise, func(n noise) bool { return n.source == FromResiduals })
+		if s.heat.value > math.Log(jumpy) || s.heat.value > 1 && unseen {
+			heats, s.heat.lo = append(heats, &s.heat), 0
 		}
 	}
-	if sparse == nil {
+	if heats == nil {
 		return nil
 	}
-	prior := slices.DeleteFunc(slices.Clone(o.hypers), func(h *hyper) bool { return slices.Contains(sparse, h) })
+	prior := slices.DeleteFunc(slices.Clone(o.hypers), func(h *hyper) bool { return slices.Contains(heats, h) })
 	settings, least := o.settings(), o.cost-4
 	var rival *learner
 	for _, drop := range []float64{4, 12, 36} {
-		for _, h := range sparse {
+		for _, h := range heats {
 			h.value = max(h.value-drop, 0)
 		}
 		o.choose(prior)

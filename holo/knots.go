@@ -1,8 +1,10 @@
 package holo
 
 import (
+	"cmp"
 	"context"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 )
@@ -47,7 +49,7 @@ func (o *outcome) moveFeatures(ctx context.Context) error {
 	}
 	o.setTheta(o.mean())
 	if o.linearise(ctx) == nil {
-		o.lastGain = math.Inf(1)
+		o.lastGain, o.record = math.Inf(1), math.Inf(1)
 	} else {
 		o.restore(settings)
 		o.setTheta(theta)
@@ -62,23 +64,34 @@ func (o *outcome) moveFeatures(ctx context.Context) error {
 	return nil
 }
 
-// place moves the feature of u to the best of a grid of places and widths, which
-// choose alone could not find.
+// place moves the feature of u to where the evidence is best, which choose alone
+// could not find. It screens a grid of places and widths, each time supposing
+// that the rest of the function is smooth, and polishes the best few.
 func (lin *linear) place(u *unknown) {
-	f, least := u.feature, math.Inf(1)
-	series := []*hyper{&u.decay.size, &u.decay.rate, &f.size, &f.rate}
-	best := lin.settings()
-	for _, width := range []float64{0.04, 0.1} {
+	const smoothRate, finalists = -1.5, 4
+	type candidate struct {
+		cost     float64
+		settings []float64
+	}
+	var all []candidate
+	f := u.feature
+	for _, width := range []float64{0.04, 0.08, 0.16} {
 		for centre := width / 2; centre < 1; centre += width {
 			f.centre.value, f.logWidth.value = centre, math.Log(width)
+			u.decay.size.value, u.decay.rate.value, f.size.value, f.rate.value = u.decay.size.mean, smoothRate, f.size.mean, f.rate.mean
 			cost := lin.score()
-			for _, h := range series {
+			for _, h := range []*hyper{&f.rate, &u.decay.rate, &f.size, &u.decay.size, &f.rate} {
 				cost = lin.descend(h, h.step, cost)
 			}
-			if cost < least {
-				least, best = cost, lin.settings()
-			}
+			all = append(all, candidate{cost, lin.settings()})
 		}
 	}
-	lin.restore(best)
+	byCost := func(a, b candidate) int { return cmp.Compare(a.cost, b.cost) }
+	slices.SortFunc(all, byCost)
+	for k := range finalists {
+		lin.restore(all[k].settings)
+		all[k].cost = lin.choose(lin.all)
+		all[k].settings = lin.settings()
+	}
+	lin.restore(slices.MinFunc(all, byCost).settings)
 }

@@ -130,6 +130,39 @@ func columnNoise(x []float64, c Column, order []int, largest float64) noise {
 	return n
 }
 
+// allowForStairs raises the noise of values that are rounded so coarsely that runs
+// of them are equal. The errors along a run do not average out, so it counts as
+// one value. Without Steps, the smallest rise between runs gives the step.
+func (n *noise) allowForStairs(x []float64, c Column, order []int) {
+	y, rise, ties := c.Values, math.Inf(1), 0
+	for k := 1; k < len(order); k++ {
+		if i, before := order[k], order[k-1]; y[i] != y[before] {
+			rise = min(rise, math.Abs(y[i]-y[before]))
+		} else if x[i] != x[before] {
+			ties++
+		}
+	}
+	if n.source == FromErrors || ties < len(order)/4+1 {
+		return
+	}
+	for len(order) > 0 {
+		length := 1
+		for length < len(order) && y[order[length]] == y[order[0]] {
+			length++
+		}
+		for _, i := range order[:length] {
+			step := rise
+			if c.Steps != nil && c.Steps[i] > 0 {
+				step = c.Steps[i]
+			}
+			if finite(step) {
+				n.sigma[i] = max(n.sigma[i], step*math.Sqrt(float64(length)/12))
+			}
+		}
+		order = order[length:]
+	}
+}
+
 // size returns the root mean square of the values or, since a pole would
 // dominate that, their median size.
 func (c Column) size() float64 {

@@ -53,7 +53,7 @@ type Function struct {
 	Size float64
 
 	// MaxSize, if positive, limits the number of the spline's coefficients.
-	// N layers have all their freedom at N.
+	// N layers need no more than 3N/2.
 	MaxSize int
 }
 

@@ -3,6 +3,7 @@ package holo
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat/distuv"
@@ -83,6 +84,9 @@ type MisfitError struct {
 
 func (e *MisfitError) Error() string {
 	text := fmt.Sprintf("the fit does not explain %s: the residuals (rms %.2g) are more than noise (%.2g)", e.Data, e.Residual, e.Noise)
+	if e.Residual < 1.5*e.Noise {
+		text = fmt.Sprintf("the fit does not explain %s: the residuals (rms %.2g) have a trend that noise would not", e.Data, e.Residual)
+	}
 	if e.Strained {
 		text = fmt.Sprintf("the fit does not explain %s except by a contorted model", e.Data)
 	}
@@ -141,6 +145,11 @@ func (o *outcome) reports() (all []Report, first *MisfitError) {
 	return all, first
 }
 
+func (o *outcome) explains() bool {
+	_, misfit := o.reports()
+	return misfit == nil
+}
+
 // tame reports whether the fit has converged on functions that the data pin down.
 // Data from the wrong model can often be followed closely, but only by a wild one.
 func (o *outcome) tame() bool {
@@ -161,9 +170,9 @@ func (o *outcome) tame() bool {
 }
 
 // Computed data have a smooth error, which shows little or no scatter. Without
-// given errors, residuals under numerical times the values are put down to it,
-// if the model is tame or they are at most jumpy times the scatter.
-const numerical, jumpy = 1e-6, 1e3
+// given errors, residuals under numerical times the values are put down to it if
+// the model is tame, and a tenth of that if they are under jumpy times the scatter.
+const numerical, jumpy = 1e-5, 1e3
 
 // report judges the residuals, to which the model has fitted so many directions.
 func (s *set) report(directions float64, tame bool) (Report, *MisfitError) {
@@ -203,7 +212,7 @@ func (s *set) report(directions float64, tame bool) (Report, *MisfitError) {
 	switch {
 	case !wrong && r.Noise != FromResiduals:
 		return r, nil
-	case r.Noise != FromErrors && r.Relative < numerical && (tame || r.Excess < jumpy),
+	case r.Noise != FromErrors && (tame && r.Relative < numerical || r.Excess < jumpy && r.Relative < numerical/10),
 		r.Noise == FromResiduals && !significant(residuals/ceilings*count/dof, dof, max(noiseDOF, 6)):
 		if r.ChiSquare > roughness {
 			for _, errs := range r.Errors {
@@ -212,6 +221,9 @@ func (s *set) report(directions float64, tame bool) (Report, *MisfitError) {
 			r.ChiSquare, r.Noise = 1, FromResiduals
 		} else if r.Noise == FromResiduals {
 			r.Noise = FromRounding
+			if slices.ContainsFunc(s.noise, func(n noise) bool { return n.source == FromScatter }) {
+				r.Noise = FromScatter
+			}
 		}
 		return r, nil
 	}

@@ -172,12 +172,12 @@ func (l *marquardt) iterate(ctx context.Context) Stop {
 // each correction is the shortest that removes most of the defect. The fit moves
 // to the best point that it sees.
 func (l *marquardt) follow(ctx context.Context, head, step []float64, promise float64) {
-	const maxCorrections, leftover = 8, 1e-8
+	const maxCorrections, leftover = 12, 1e-8
 	from, p := slices.Clone(l.Params), make([]float64, len(step))
 	aim := l.factor.apply(step)
 	floats.Add(aim, head)
 	harmless := min(max(l.Loss-promise, 0), promise/4)
-	length, last := floats.Norm(step, 2), math.Inf(1)
+	length, last, earlier := floats.Norm(step, 2), math.Inf(1), math.Inf(1)
 	for range maxCorrections + 1 {
 		floats.Add(floats.MulTo(p, step, l.scale), from)
 		l.Evaluations++
@@ -192,7 +192,9 @@ func (l *marquardt) follow(ctx context.Context, head, step []float64, promise fl
 		defect := l.factor.project(l.trial)
 		floats.Sub(defect, aim)
 		size := floats.Dot(defect, defect)
-		if size <= harmless || size > last/2 {
+		// Correcting a weak direction upsets the strong ones, so only every second
+		// defect has to fall.
+		if size <= harmless || size > earlier/4 {
 			return
 		}
 		correction := l.factor.shortest(defect, max(harmless/2, leftover*size))
@@ -200,6 +202,6 @@ func (l *marquardt) follow(ctx context.Context, head, step []float64, promise fl
 			return
 		}
 		floats.Add(step, correction)
-		last = size
+		last, earlier = size, last
 	}
 }

@@ -87,7 +87,8 @@ func (sp Spectrum) Problem(settings *FitSettings) (holo.Problem, error) {
 	if err != nil {
 		return holo.Problem{}, err
 	}
-	p := holo.Problem{Functions: []holo.Function{{Name: MetricName, Blackening: true, Guess: 1, MaxSize: s.Layers}}}
+	// N terms could give any weights, but only by swinging wildly between the nodes.
+	p := holo.Problem{Functions: []holo.Function{{Name: MetricName, Blackening: true, Guess: 1, MaxSize: 3 * s.Layers / 2}}}
 	if s.Contact {
 		p.Scalars = append(p.Scalars, holo.Scalar{Name: ContactName})
 	}

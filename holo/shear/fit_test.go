@@ -139,6 +139,11 @@ func TestFitImperfectData(t *testing.T) {
 	checkMetric(t, "six digits", fitted(t, rounded, nil), truth, 1e-4)
 	checkMetric(t, "real part", fitted(t, shear.Spectrum{Omega: exact.Omega, Re: exact.Re}, nil), truth, 5e-5)
 
+	stairs := altered(spectrumOf(t, truth, nil, band(5000, 0, 1)), func(v float64) float64 { return math.Round(100*v) / 100 })
+	checkMetric(t, "two decimals", fitted(t, stairs, nil), truth, 1e-2)
+	cut := spectrumOf(t, truth, &shear.Settings{Cutoffs: shear.Cutoffs{UV: 1e-8, IR: 1 - 1e-8}}, exact.Omega)
+	checkMetric(t, "a smooth numerical error", fitted(t, cut, nil), truth, 1e-4)
+
 	random := rand.New(rand.NewPCG(1, 1))
 	checkMetric(t, "empty cells", fitted(t, altered(exact, func(v float64) float64 {
 		if random.IntN(3) == 0 {
@@ -162,8 +167,19 @@ func TestFitLayers(t *testing.T) {
 	var weights *holo.Result
 	for _, c := range []struct{ low, high, paper float64 }{{0.01, 0.02, 4e-2}, {0.99, 1, 4e-3}, {1.99, 2, 4e-3}, {0, 1, 6e-4}} {
 		weights = fitted(t, spectrumOf(t, truth, layered, band(2000, c.low, c.high)), &shear.FitSettings{Layers: 10})
-		checkMetric(t, "ten layers", weights, truth, c.paper/30)
+		if checkMetric(t, "ten layers", weights, truth, c.paper/30); c.high <= 1 && weights.Steps > 20 {
+			t.Errorf("%d steps for ω up to %v", weights.Steps, c.high)
+		}
 	}
+
+	// Weights need not lie on a smooth curve.
+	rough := must(shear.Metric(weights.Model))
+	p := rough.Params()
+	for n := range p {
+		p[n] *= 1 + 0.01*math.Sin(float64(n*n))
+	}
+	rough = rough.With(p)
+	checkMetric(t, "rough weights", fitted(t, spectrumOf(t, rough, nil, band(200, 0, 1)), &shear.FitSettings{Layers: 10}), rough, 1e-6)
 
 	// Each mode starts the other, also from bare weights.
 	bare := &holo.Model{Functions: map[string]metricfn.Func{shear.MetricName: must(shear.Metric(weights.Model))}}

@@ -75,16 +75,14 @@ func (s Suspect) explain(result *holo.Result) string {
 // converged, or it had to judge the noise by its own residuals, or it has bent
 // a metric far more than a black hole's bends.
 func doubtful(result *holo.Result) bool {
-	const computed, bent = 1e-9, 1.5
+	const computed, jumpy, bent = 1e-9, 1e4, 1.5
 	report := result.Data[0]
-	if report.Relative < computed && result.Stop == fit.Converged {
-		return false
-	}
+	unexplained := report.Noise == holo.FromResiduals && (report.Relative > computed || report.Excess > jumpy)
 	var bend float64
 	for _, g := range result.Splines {
 		for _, z := range floats.Span(make([]float64, 21), 0, 1) {
 			bend = max(bend, math.Abs(g.At(z)-(1-z)*g.At(0)-z*g.At(1)))
 		}
 	}
-	return result.Stop != fit.Converged || report.Noise == holo.FromResiduals || bend > bent
+	return result.Stop != fit.Converged || unexplained || bend > bent
 }
