@@ -119,6 +119,12 @@ func TestFitCurve(t *testing.T) {
 	}
 }
 
+// A long curve is solved at a few points, also from a start that predicts zero.
+func TestFitLongCurve(t *testing.T) {
+	points := must(scalar.Response(t.Context(), metricfn.BTZ(), paper, amplitudes(1.5, 3000), nil))
+	checkFriction(t, must(scalar.FitCurve(t.Context(), scalar.NewCurve(points), &scalar.FitSettings{Residue: 1})), metricfn.BTZ(), 1e-6, 0)
+}
+
 func TestFitCurveOfOtherShapes(t *testing.T) {
 	sextic := scalar.Potential{scalar.M2: -1, scalar.Lambda: 1, 6: -0.3}
 	for name, c := range map[string]struct {

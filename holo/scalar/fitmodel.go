@@ -113,9 +113,5 @@ func modelFlow(build func(metricfn.Func, Potential, *Settings) (*Flow, error), m
 	}
 	s := FlowSettings(m)
 	s.Tol = tol
-	f, err := build(r, Couplings(m), s)
-	if err == nil && s.Layers == 0 {
-		f.ODE.MaxSteps = 2000 // a trial model that needs more is not worth following
-	}
-	return f, err
+	return build(r, Couplings(m), s)
 }

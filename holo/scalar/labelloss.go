@@ -179,7 +179,7 @@ func (b *band) solver(m *holo.Model, slopes bool) (*adjoint.Solver, error) {
 	}
 	full := f.System.Output
 	f.System.Output = func(z sym.Real, y, p, x []sym.Real) []sym.Real { return slices.Clone(full(z, y, p, x)[2:]) }
-	if f.ODE.AbsTol = labelTol; slopes {
+	if f.ODE.AbsTol, f.ODE.MaxSteps = labelTol, 10_000; slopes {
 		f.System = withTangents(f.System, 2)
 		wide := f.System.Output
 		f.System.Output = func(z sym.Real, y, p, x []sym.Real) []sym.Real {

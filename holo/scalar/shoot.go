@@ -56,7 +56,8 @@ func (r *reading) bind(m *holo.Model, x []float64, tol float64) (holo.Predictor,
 		s.start = r.start
 	}
 	r.x, r.start = slices.Clone(x), s.start
-	f.ODE.AbsTol = tol / 10 * min(1, largest)
+	// A trial model that needs more steps is not worth following.
+	f.ODE.AbsTol, f.ODE.MaxSteps = tol/10*min(1, largest), 600
 	plain, n := f.System, f.System.Params
 	sys := sym.System{
 		States: 2, Params: n + r.extra, Inputs: shotInputs,
