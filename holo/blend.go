@@ -22,9 +22,10 @@ type Alternative struct {
 
 // Blend returns the likeliest of the alternatives (the first, in a tie), with the uncertainty of them
 // all: each one's errors, and its distance from the likeliest, count as much as
-// it is probable. There has to be at least one.
+// it is probable. Those under 5%, which a 95% band may miss, are left out. There
+// have to be from 1 to 19 alternatives.
 func Blend(alternatives ...Alternative) *Result {
-	const negligible = 1e-3 // as a weight
+	const negligible = 0.05
 	weights := make([]float64, len(alternatives))
 	for i, a := range alternatives {
 		weights[i] = a.LogWeight
@@ -35,9 +36,11 @@ func Blend(alternatives ...Alternative) *Result {
 	blend := *best
 	blend.Splines = maps.Clone(best.Splines)
 	for i, a := range alternatives {
-		weights[i] = math.Exp(weights[i] - total)
+		if weights[i] = math.Exp(weights[i] - total); weights[i] < negligible {
+			weights[i] = 0
+		}
 		for name, spline := range blend.Splines {
-			if other := a.Splines[name]; weights[i] > negligible && len(other.Params()) > len(spline.Params()) {
+			if other := a.Splines[name]; weights[i] > 0 && len(other.Params()) > len(spline.Params()) {
 				blend.Splines[name] = other
 			}
 		}
@@ -61,10 +64,10 @@ func Blend(alternatives ...Alternative) *Result {
 
 	unknowns := slices.AppendSeq(slices.Collect(maps.Keys(blend.Splines)), maps.Keys(best.Scalars))
 	for i, a := range alternatives {
-		if weights[i] <= negligible {
+		if weights[i] == 0 {
 			continue
 		}
-		share := math.Sqrt(weights[i])
+		share := math.Sqrt(weights[i] / floats.Sum(weights))
 		for _, m := range a.modes {
 			moved := mode{share * m.Size, map[string][]float64{}}
 			for name, direction := range m.Direction {

@@ -73,8 +73,8 @@ func (c Column) factor(x float64) float64 {
 // form as m and differ from it only in their parameters. The predictions should
 // have a relative error of about tol or less.
 //
-// It is called before each step of a fit, with the model as it then is. Unless
-// the data are Analytic, x is always their X.
+// It is called again whenever a spline grows, x or tol changes, or a parameter
+// has moved by more than 1%. Unless the data are Analytic, x is always their X.
 type Binder func(m *Model, x []float64, tol float64) (Predictor, error)
 
 // A Predictor sets dst[i*len(Columns)+c] to the prediction for column c at x[i].

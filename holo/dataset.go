@@ -24,6 +24,7 @@ type dataset struct {
 	direct []int // the rows that are predicted one by one
 
 	predict     Predictor
+	bound       []float64 // the parameters at which it was made, or nil if it is stale
 	tol         float64
 	out, outJac []float64 // at the panels' nodes, then at the direct rows
 }
@@ -120,7 +121,7 @@ func (s *dataset) refine() (changed bool) {
 			s.panels = append(s.panels, p)
 			continue
 		}
-		changed = true
+		changed, s.bound = true, nil
 		for _, rows := range p.halves(s.X) {
 			s.cover(rows, p.depth+1)
 		}
@@ -128,8 +129,14 @@ func (s *dataset) refine() (changed bool) {
 	return changed
 }
 
-// bind prepares the predictions of models like m.
+// bind prepares the predictions of models like m, unless those it has will do.
 func (s *dataset) bind(m *Model, tol float64) (err error) {
+	const near = 0.01
+	params := m.Params(s.Uses...)
+	if s.bound != nil && tol == s.tol && floats.EqualApprox(params, s.bound, near) {
+		return nil
+	}
+	s.bound = nil
 	var x []float64
 	for _, p := range s.panels {
 		x = p.appendNodes(x)
@@ -138,7 +145,9 @@ func (s *dataset) bind(m *Model, tol float64) (err error) {
 		x = append(x, s.X[i])
 	}
 	s.tol, s.out = tol, resize(s.out, len(x)*len(s.Columns))
-	s.predict, err = s.Bind(m, x, tol)
+	if s.predict, err = s.Bind(m, x, tol); err == nil {
+		s.bound = params
+	}
 	return err
 }
 

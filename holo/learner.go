@@ -79,7 +79,7 @@ func (l *learner) clone() *learner {
 	}
 	for _, s := range l.sets {
 		data := *s.dataset
-		data.direct, data.out = slices.Clone(s.direct), nil
+		data.direct, data.out, data.bound = slices.Clone(s.direct), nil, nil
 		c.sets = append(c.sets, &set{dataset: &data, level: s.level, heat: s.heat, finest: s.finest, forced: s.forced})
 	}
 	return c
@@ -211,13 +211,13 @@ func (s *set) relative() float64 { return s.level * math.Sqrt(float64(s.count)) 
 const loosest, tightest = 1e-7, 1e-15
 
 // tolerance returns the relative error of a prediction that the next step can
-// ignore, as a power of ten.
+// ignore. It falls in a few large steps, since each needs a new predictor.
 func (s *set) tolerance() float64 {
 	if s.signal == 0 { // nothing gives the scale of the predictions
 		return max(1e-10, s.finest)
 	}
 	tol := max(1, s.level/maxCooling) / s.signal
-	return min(max(math.Pow(10, math.Floor(math.Log10(tol))), s.finest), loosest)
+	return min(max(math.Pow(10, 1+4*math.Floor((math.Log10(tol)-1)/4)), s.finest), loosest)
 }
 
 // relax answers a failed solve by asking for less accuracy from then on, which
@@ -226,7 +226,7 @@ func (l *learner) relax() (relaxed bool) {
 	for _, s := range l.sets {
 		if s.tol > 0 && s.tol < loosest {
 			s.finest, relaxed = min(30*s.tol, loosest), true
-			s.tol = s.finest
+			s.tol, s.bound = s.finest, nil
 		}
 	}
 	return relaxed

@@ -145,6 +145,9 @@ func (o *outcome) advance(ctx context.Context, determined float64) (settled bool
 	}
 	if loss-after < gain/4 {
 		o.reheat()
+		for _, s := range o.sets {
+			s.bound = nil // the predictor's limits may no longer suit the model
+		}
 	}
 	if o.stalls++; loss-after > gain/50 {
 		o.stalls = 0

@@ -11,7 +11,7 @@ import (
 func TestScalarCoverage(t *testing.T) {
 	studies := map[string][]verify.Trial{"labels, nine layers": verify.LabelTrials(9, 1)[5:], "curves": verify.CurveTrials(1)[16:24]}
 	if os.Getenv("HOLODE_STUDY") != "" {
-		studies = map[string][]verify.Trial{"labels, nine layers": verify.LabelTrials(9, 10), "labels, continuous": verify.LabelTrials(0, 3), "curves": verify.CurveTrials(5)}
+		studies = map[string][]verify.Trial{"labels, nine layers": verify.LabelTrials(9, 10), "labels, continuous": verify.LabelTrials(0, 10), "curves": verify.CurveTrials(5)}
 	}
 	for name, trials := range studies {
 		groups, err := verify.BandCoverage(t.Context(), trials, 1)
