@@ -19,7 +19,7 @@ import (
 const (
 	residueCost = 1.5 // against a learned residue
 	roughCost   = 3   // against a rough R for the estimate
-	roughBonus  = 0.7 // for a rough R in the bands, which have to hold a bump too
+	roughBonus  = 0.2 // for a rough R in the bands, which have to hold a bump too
 )
 
 // A fitter fits one set of data under one prior. The residue is 1 by default.

@@ -94,7 +94,7 @@ func (s FitSettings) fitLabels(ctx context.Context, rough bool, pass, fail []Poi
 	odd := &b.problem.Functions[0]
 	odd.Size, odd.MaxSize = 0.5, s.Layers
 	if rest := &b.problem.Functions[1]; rough {
-		rest.Scale, rest.Size, rest.Decay = 0.25, 0.25, 0.8
+		rest.Scale, rest.Size, rest.Decay, rest.MaxSize = 0.2, 0.2, 0.8, cmp.Or(s.Layers, PaperLayers)
 	}
 	if err := b.findCourse(ctx); err != nil {
 		return nil, err

@@ -48,14 +48,11 @@ type Settings struct {
 
 // Nodes returns the z of each layer's weight, rising from Cutoff + Δz to 1.
 func (s *Settings) Nodes() ([]float64, error) {
-	r, err := s.resolve(nil)
-	if err != nil {
-		return nil, err
+	set, err := s.resolve(nil)
+	if err != nil || set.Layers == 0 {
+		return nil, cmp.Or(err, errors.New("scalar: the continuous flow has no layers"))
 	}
-	if r.Layers == 0 {
-		return nil, layerCountError(0)
-	}
-	return r.grid()[1:], nil
+	return set.grid()[1:], nil
 }
 
 // grid returns the cutoff and the layers' nodes.
@@ -79,10 +76,6 @@ func tidy(z float64) float64 {
 	return z
 }
 
-func layerCountError(n int) error {
-	return fmt.Errorf("scalar: the number of layers is %d, and has to be from 1 to %d", n, MaxLayers)
-}
-
 // resolve checks the settings, and fills in their defaults for the friction r.
 func (s *Settings) resolve(r metricfn.Func) (set Settings, err error) {
 	if s != nil {
@@ -99,7 +92,7 @@ func (s *Settings) resolve(r metricfn.Func) (set Settings, err error) {
 	set.Tol = cmp.Or(set.Tol, defaultTol)
 	switch {
 	case set.Layers < 0 || set.Layers > MaxLayers:
-		return set, layerCountError(set.Layers)
+		return set, fmt.Errorf("scalar: the number of layers is %d, and has to be from 1 to %d", set.Layers, MaxLayers)
 	case set.Staggered && set.Layers == 0:
 		return set, errors.New("scalar: only layers can be staggered, and the flow is continuous")
 	case !(set.Cutoff > 0 && set.Cutoff < 1):
