@@ -76,11 +76,16 @@ func newDataset(d Data) *dataset {
 	return s
 }
 
+// unseen reports whether any column is too sparse to show its noise.
+func (s *dataset) unseen() bool {
+	return slices.ContainsFunc(s.noise, func(n noise) bool { return n.source == FromResiduals })
+}
+
 // shareNoise settles the columns that are too sparse to show their noise. They
 // take that of the noisiest column, as far as their own ceiling allows: with
 // nothing to go by, no value should count for much more than another.
 func (s *dataset) shareNoise(measured [][]int) {
-	if !slices.ContainsFunc(s.noise, func(n noise) bool { return n.source == FromResiduals }) {
+	if !s.unseen() {
 		return
 	}
 	var level float64

@@ -41,8 +41,7 @@ func (l *learner) hot() bool {
 func (o *outcome) colder() *learner {
 	var heats []*hyper
 	for _, s := range o.sets {
-		unseen := slices.ContainsFunc(s.noise, func(n noise) bool { return n.source == FromResiduals })
-		if s.heat.value > math.Log(jumpy) || s.heat.value > 1 && unseen {
+		if s.heat.value > math.Log(jumpy) || s.heat.value > 1 && (s.unseen() || s.count < safeTerms) {
 			heats, s.heat.lo = append(heats, &s.heat), 0
 		}
 	}

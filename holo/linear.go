@@ -117,6 +117,9 @@ func (lin *linear) score() float64 {
 	for k, s := range lin.sets {
 		trust[k] = math.Exp(-s.heat.value)
 		cost += lin.rest[k]*trust[k]*trust[k] + 2*float64(s.count)*s.heat.value
+		if !s.unseen() { // a known noise stands unless the data speak against it
+			cost += s.heat.value
+		}
 	}
 	weights := lin.block[n*m:]
 	for i, k := range lin.owner {

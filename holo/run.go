@@ -107,7 +107,7 @@ func (o *outcome) stuck() bool {
 	const far = 30
 	var excess float64
 	for _, s := range o.sets {
-		if !s.Loss && !slices.ContainsFunc(s.noise, func(n noise) bool { return n.source == FromResiduals }) {
+		if !s.Loss && !s.unseen() {
 			excess = max(excess, s.level)
 		}
 	}

@@ -162,6 +162,14 @@ func TestFitImperfectData(t *testing.T) {
 	}
 }
 
+func TestFitOfFourPreciseRowsIsNoMisfit(t *testing.T) {
+	truth := fromG(func(z float64) float64 { return 1 + 0.8*math.Sin(4.5*z) })
+	s := spectrumOf(t, truth, nil, band(4, 0, 3))
+	s.Re.Errors = slices.Repeat([]float64{1e-10}, 4)
+	s.Im.Errors = s.Re.Errors
+	checkMetric(t, "four rows", fitted(t, s, nil), truth, 1e-4)
+}
+
 func TestFitLayers(t *testing.T) {
 	truth, layered := metricfn.EMD(5), &shear.Settings{Layers: 10}
 	var weights *holo.Result
