@@ -40,17 +40,15 @@ func (g powers) At(z float64) (v float64) {
 	return v
 }
 
-// Eval runs Horner's rule on four points at once, to hide its latency.
+// Eval sums the even and the odd powers apart, which halves the latency. The
+// number of coefficients is even.
 func (powers) Eval(dst, zs, p []float64) {
-	for ; len(zs) >= 4; dst, zs = dst[4:], zs[4:] {
-		var a, b, c, d float64
-		for k := len(p) - 1; k >= 0; k-- {
-			a, b, c, d = a*zs[0]+p[k], b*zs[1]+p[k], c*zs[2]+p[k], d*zs[3]+p[k]
-		}
-		dst[0], dst[1], dst[2], dst[3] = a, b, c, d
-	}
 	for i, z := range zs {
-		dst[i] = powers(p).At(z)
+		even, odd, square := p[len(p)-2], p[len(p)-1], z*z
+		for k := len(p) - 3; k > 0; k -= 2 {
+			even, odd = even*square+p[k-1], odd*square+p[k]
+		}
+		dst[i] = even + z*odd
 	}
 }
 

@@ -145,6 +145,7 @@ TEXT SQUARED_ERRORS(SB), NOSPLIT, $0-80
 	CONSTANT(0x3ff0000000000000, V5)    // 1
 	CONSTANT(0x7ff0000000000000, V6)    // +Inf
 	VBROADCASTSD share+64(FP), V7
+	MOVQ         share+64(FP), R13
 	XORQ         R12, R12               // the offset within a row
 
 lanes:
@@ -171,10 +172,14 @@ component:
 	CMPQ         CX, R10
 	JLT          component
 
+	TESTQ       R13, R13
+	JEQ         measured
 	VADDPD      V4, V1, T
 	VFMADD231PD V7, V2, T
 	VDIVPD      T, V1, T
 	VMULPD      T, V1, V1
+
+measured:
 	VMINPD      V6, V1, V1
 	VMOVUPD     V1, (DI)(R12*1)
 	VMAXPD      V1, V0, V0
