@@ -10,21 +10,24 @@ func Combine(dst, base []float64, h float64, coef, rows []float64, stride int) {
 	combine(dst, base, h, coef, rows, stride)
 }
 
+var none [4]float64
+
 func combineGo(dst, base []float64, h float64, coef, rows []float64, stride int) {
 	i := 0
 	for ; i+4 <= len(dst); i += 4 {
 		var s0, s1, s2, s3 float64
-		for j, c := range coef {
+		at := i
+		for _, c := range coef {
 			if c != 0 {
-				r := (*[4]float64)(rows[j*stride+i:])
+				r := rows[at : at+4 : at+4]
 				s0, s1, s2, s3 = s0+c*r[0], s1+c*r[1], s2+c*r[2], s3+c*r[3]
 			}
+			at += stride
 		}
-		b := &[4]float64{}
+		b, d := none[:], dst[i:i+4:i+4]
 		if base != nil {
-			b = (*[4]float64)(base[i:])
+			b = base[i : i+4 : i+4]
 		}
-		d := (*[4]float64)(dst[i:])
 		d[0], d[1], d[2], d[3] = b[0]+h*s0, b[1]+h*s1, b[2]+h*s2, b[3]+h*s3
 	}
 	for ; i < len(dst); i++ {
