@@ -18,64 +18,83 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/holode/holode/internal/vec"
 )
 
-// A timing is the time of one call of a workload.
-type timing struct {
-	solver       string
-	microseconds float64
-}
-
 var (
 	peerLine = regexp.MustCompile(`(?m)^(\w+)\t(.+)\t([\d.]+) us\r?$`)
-	ourLine  = regexp.MustCompile(`(?m)^BenchmarkPeer/([a-z-]*[a-z])\S*\s+\d+\s+([\d.]+) ns/op`)
+	ourLine  = regexp.MustCompile(`(?m)^Benchmark\w+/(\S+?)(?:-\d+)?\s+\d+\s+([\d.]+) ns/op`)
 )
+
+// A timing is the time of one call, in microseconds.
+type timing struct {
+	name string // of a workload of ours, or of a peer
+	time float64
+}
 
 func main() {
 	log.SetFlags(0)
 	python := flag.String("python", "python", "the interpreter that has the peers")
 	flag.Parse()
 
+	peers := fastestPeers(*python)
+	tuned := benchmark("./bench", "Peer")
+	fit := benchmark("./cmd/holode", "FitShear/^2000$")[0]
+	others := [][]timing{
+		benchmark("./bench", "Peer", "GOMAXPROCS=1"),
+		benchmark("./bench", "Peer", "GODEBUG=cpu.avx512f=off"),
+		benchmark("./bench", "Peer", "GODEBUG=cpu.avx2=off"),
+	}
+
+	fmt.Printf("| Workload | Fastest peer | Its µs | holode, %s | Ratio | One core | AVX2 | Portable |\n", vec.Path())
+	fmt.Println("|---|---|---|---|---|---|---|---|")
+	for i, ours := range tuned {
+		workload, _, _ := strings.Cut(ours.name, "-")
+		peer := peers[workload]
+		fmt.Printf("| `%s` | %s | %.0f | %.0f | %.1f× |", ours.name, peer.name, peer.time, ours.time, peer.time/ours.time)
+		for _, other := range others {
+			fmt.Printf(" %.0f |", other[i].time)
+		}
+		fmt.Println()
+	}
+	fmt.Printf("\nA whole fit shear of 2000 points takes %.0f ms, or %.2f of the peer's jacobian calls.\n",
+		fit.time/1000, fit.time/peers["jacobian"].time)
+}
+
+// fastestPeers returns the fastest peer on each workload.
+func fastestPeers(python string) map[string]timing {
 	fastest := map[string]timing{}
-	for _, script := range []string{"with_diffrax.py", "with_torch.py", "with_scipy.py"} {
-		for _, m := range peerLine.FindAllStringSubmatch(run(*python, "bench/peers/"+script), -1) {
-			t := timing{m[2], number(m[3])}
-			if best, ok := fastest[m[1]]; !ok || t.microseconds < best.microseconds {
-				fastest[m[1]] = t
+	for _, script := range []string{"with_scipy.py", "with_torch.py", "with_diffrax.py"} {
+		for _, m := range peerLine.FindAllStringSubmatch(run(nil, python, "bench/peers/"+script), -1) {
+			if best, ok := fastest[m[1]]; !ok || number(m[3]) < best.time {
+				fastest[m[1]] = timing{m[2], number(m[3])}
 			}
 		}
 	}
-	var names []string
-	ours := map[string][]float64{}
-	for _, m := range ourLine.FindAllStringSubmatch(run("go", "test", "-run=^$", "-bench=Peer", "-benchtime=0.3s", "-count=5", "./bench"), -1) {
-		if ours[m[1]] == nil {
-			names = append(names, m[1])
-		}
-		ours[m[1]] = append(ours[m[1]], number(m[2])/1000)
-	}
-
-	w := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	table := fmt.Sprintf("workload\tholode, %s (µs)\tfastest peer\t(µs)\tratio\n", vec.Path())
-	for _, name := range names {
-		slices.Sort(ours[name])
-		median := ours[name][len(ours[name])/2]
-		base, _, _ := strings.Cut(name, "-")
-		peer := fastest[base]
-		table += fmt.Sprintf("%s\t%.1f\t%s\t%.1f\t%.1f×\n", name, median, peer.solver, peer.microseconds, peer.microseconds/median)
-	}
-	if _, err := fmt.Fprint(w, table); err != nil || w.Flush() != nil {
-		log.Fatal("cannot print the table")
-	}
+	return fastest
 }
 
-// run returns what a command prints.
-func run(name string, args ...string) string {
-	log.Println(name, strings.Join(args, " "))
-	cmd := exec.Command(name, args...)
-	cmd.Stderr = os.Stderr
+// benchmark returns the median time of each benchmark that matches the pattern.
+func benchmark(pkg, pattern string, env ...string) (medians []timing) {
+	const count = 5
+	out := run(env, "go", "test", "-run=^$", "-bench="+pattern, "-benchtime=0.3s", fmt.Sprint("-count=", count), pkg)
+	for runs := range slices.Chunk(ourLine.FindAllStringSubmatch(out, -1), count) {
+		var times []float64
+		for _, m := range runs {
+			times = append(times, number(m[2])/1000)
+		}
+		slices.Sort(times)
+		medians = append(medians, timing{runs[0][1], times[count/2]})
+	}
+	return medians
+}
+
+// run returns what a command prints, with env added to the environment.
+func run(env []string, command ...string) string {
+	log.Println(strings.Join(slices.Concat(env, command), " "))
+	cmd := exec.Command(command[0], command[1:]...)
+	cmd.Env, cmd.Stderr = append(os.Environ(), env...), os.Stderr
 	out, err := cmd.Output()
 	if err != nil {
 		log.Fatalf("%s%v", out, err)
