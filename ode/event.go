@@ -200,7 +200,7 @@ func (w *watcher) atStart(t float64) bool {
 	if elapsed <= 16*minStep(w.t0) {
 		return true
 	}
-	if elapsed > 1e-13*math.Abs(w.t1-w.t0) {
+	if elapsed > 1e-13*w.span {
 		return false
 	}
 	return w.magnitude(floats.SubTo(w.work, w.state, w.y0), w.y0) <= 1

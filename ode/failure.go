@@ -1,6 +1,7 @@
 package ode
 
 import (
+	"fmt"
 	"math"
 
 	"gonum.org/v1/gonum/floats"
@@ -84,12 +85,20 @@ func (s *Stepper) failUnderflow() {
 	s.failNotFinite(s.other, ErrNotFinite,
 		"even the shortest step makes y[%d] %v; the solution overflows or leaves the domain of the right-hand side")
 	for lane, err := range s.members.errs {
-		if err == nil && (s.lanes == 1 || s.norm.member(lane) > 1) {
+		if err == nil && (s.lanes == 1 || s.norm.member(lane) > 1) && !s.norm.floors.raise(lane) {
 			s.fail(lane, errorAt(s.t, ErrStepSize,
-				"the solution may be singular here; if the right-hand side jumps, list the time in Breakpoints"))
+				"the solution may be singular here; if the right-hand side jumps, list the time in Breakpoints%s", s.coarseTime()))
 		}
 	}
 	s.control.restart()
+}
+
+// coarseTime returns a remedy if the rounding of t is as large as the tolerance.
+func (s *Stepper) coarseTime() string {
+	if rounding := epsilon * math.Abs(s.t); rounding > s.span*floats.Min(s.norm.rtol) && math.Abs(s.t) > 100*s.span {
+		return fmt.Sprintf("; times this large are rounded by %.1g, so measure them from t0", rounding)
+	}
+	return ""
 }
 
 // review fails the members that have used up the step limit, or are so stiff
@@ -124,6 +133,9 @@ func (s *Stepper) overBudget(lane int, share float64) *Error {
 	h := min(s.control.h, s.maxStep)
 	needed := share * math.Abs(s.t1-s.t) / h
 	spent := m.spent[lane] > float64(m.limit)-0.5
+	if !spent && needed > float64(m.limit) && s.creeps(lane) && s.norm.floors.raise(lane) {
+		return nil
+	}
 	if e, ok := s.scheme.(*explicit); ok && (spent || !m.given && needed > 10*float64(m.limit)) {
 		if rate, stiff := e.stiff(lane, h); stiff {
 			return errorAt(s.t, ErrStiff, "a mode with rate %.2g holds %v to steps of %.2g, and %.2g more would be needed; "+
@@ -131,7 +143,20 @@ func (s *Stepper) overBudget(lane int, share float64) *Error {
 		}
 	}
 	if spent {
-		return errorAt(s.t, ErrStepLimit, "%d steps were not enough; raise MaxSteps or loosen the tolerances", m.limit)
+		return errorAt(s.t, ErrStepLimit, "%d steps were not enough; raise MaxSteps or loosen the tolerances%s", m.limit, s.coarseTime())
 	}
 	return nil
+}
+
+// creeps reports whether the last attempt moved a member by little more than its
+// tolerance, as when its slope is noise.
+func (s *Stepper) creeps(lane int) bool {
+	if !s.norm.floors.low {
+		return false
+	}
+	var moved float64
+	for i := lane; i < len(s.y); i += s.lanes {
+		moved = max(moved, math.Abs(s.other[i]-s.y[i]))
+	}
+	return moved < 1e4*floats.Min(s.norm.rtol)*s.norm.floors.peaks[lane]
 }

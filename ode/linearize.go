@@ -64,7 +64,7 @@ func (l *linearization) differences(h float64) {
 	for j, v := range s.y {
 		delta := sqrtEpsilon * math.Abs(v)
 		if j < len(s.norm.atol) && isFinite(floor*s.norm.atol[j]) {
-			delta = max(delta, min(floor, 1)*(s.norm.atol[j]+s.norm.rtol[j]*math.Abs(v)))
+			delta = max(delta, min(floor, 1)*s.norm.tolerance(j, v))
 		}
 		if delta < 1e-290 {
 			delta = sqrtEpsilon

@@ -1,6 +1,7 @@
 package ode
 
 import (
+	"math"
 	"slices"
 
 	"github.com/holode/holode/internal/vec"
@@ -12,6 +13,7 @@ type errorNorm struct {
 	size       int       // the values of a block that those components hold
 	weight     float64   // 1 over the number of components under control
 	sums       []float64 // by member: the sum of squared scaled errors
+	floors     floors
 }
 
 func newErrorNorm(s *Settings, dim, lanes int) errorNorm {
@@ -22,13 +24,17 @@ func newErrorNorm(s *Settings, dim, lanes int) errorNorm {
 			count, used = count+1, i+1
 		}
 	}
-	return errorNorm{
+	n := errorNorm{
 		atol:   atol[:used],
 		rtol:   rtol[:used],
 		size:   used * lanes,
 		weight: 1 / float64(max(count, 1)),
 		sums:   make([]float64, lanes),
 	}
+	if s.AbsTol == 0 && len(s.AbsTols) == 0 {
+		n.floors = newFloors(dim, lanes)
+	}
+	return n
 }
 
 // measure finds each member's squared error, from the estimate e and the second
@@ -39,11 +45,25 @@ func (n *errorNorm) measure(e, low, y0, y1 []float64, skip []int) float64 {
 	if low == nil {
 		low, share = e, 0
 	}
-	worst := vec.SquaredErrors(n.sums, e, low, share, y0, y1, n.atol, n.rtol)
+	atol := n.atol
+	if f := &n.floors; f.low {
+		if f.follow(y0, y1); f.low {
+			y0, atol = f.sizes, f.none
+		}
+	}
+	worst := vec.SquaredErrors(n.sums, e, low, share, y0, y1, atol, n.rtol)
 	if len(skip) > 0 {
 		return n.worst(skip)
 	}
 	return worst * n.weight
+}
+
+// tolerance returns that of component c of a single trajectory, at the value y.
+func (n *errorNorm) tolerance(c int, y float64) float64 {
+	if n.floors.low {
+		return n.rtol[c] * (n.floors.peaks[0] + math.Abs(y))
+	}
+	return n.atol[c] + n.rtol[c]*math.Abs(y)
 }
 
 // member returns one member's squared error in the last measurement.

@@ -48,7 +48,8 @@ type Settings struct {
 
 	// A step is accepted if the root mean square over the components of
 	// error/(AbsTol + RelTol |y|) is at most 1. RelTol is 1e-9 by default and
-	// is raised to at least 1e-16. AbsTol is RelTol/1000 by default.
+	// is raised to at least 1e-16. By default AbsTol is RelTol/1000, or RelTol
+	// times the largest value that the state has had, if that is less.
 	RelTol, AbsTol float64
 
 	// RelTols and AbsTols, if given, replace RelTol and AbsTol with one value
@@ -136,7 +137,7 @@ func (s *Settings) tolerances(dim int) (atol, rtol []float64) {
 			rtol[i] = s.RelTols[i]
 		}
 		rtol[i] = max(rtol[i], minRelTol)
-		atol[i] = cmp.Or(s.AbsTol, rtol[i]/1000)
+		atol[i] = cmp.Or(s.AbsTol, rtol[i]*floorSize)
 		if len(s.AbsTols) > 0 {
 			atol[i] = s.AbsTols[i]
 		}

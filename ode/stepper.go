@@ -46,6 +46,7 @@ type Stepper struct {
 	members            members
 
 	t, t1, dir float64
+	span       float64   // the length of the whole solve
 	prev       float64   // the start of the last step
 	y          []float64 // the state at t
 	other      []float64 // the state at prev, or at the end of an attempt
@@ -117,7 +118,9 @@ func (s *Stepper) Reset(t0, t1 float64, y0 []float64) error {
 	s.members.reset()
 	s.stats, s.dense, s.endSlope, s.haveSlope = Stats{}, nil, nil, false
 	s.control.restart()
+	s.norm.floors.reset()
 	s.t, s.prev, s.t1, s.dir = t0, t0, t1, math.Copysign(1, t1-t0)
+	s.span = math.Abs(t1 - t0)
 	if s.err = s.checkStart(y0); s.err != nil {
 		return s.err
 	}
@@ -125,7 +128,7 @@ func (s *Stepper) Reset(t0, t1 float64, y0 []float64) error {
 	s.grid.seek(t0, s.dir)
 	s.onBreak = s.breaks.seek(t0, s.dir)
 	if !s.fixed {
-		s.members.allow(s.maxSteps, math.Abs(t1-t0)/s.maxStep)
+		s.members.allow(s.maxSteps, s.span/s.maxStep)
 	}
 	if s.block == nil || !s.fixed {
 		s.failNotFinite(s.y, ErrInput, "y0[%d] is %v")

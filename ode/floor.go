@@ -1,0 +1,70 @@
+package ode
+
+import (
+	"math"
+	"slices"
+)
+
+// floorSize is the size of a component below which the default tolerance is
+// absolute rather than relative.
+const floorSize = 1e-3
+
+// floors lower that size for a member whose whole state has always been smaller,
+// so that the default tolerance means the same in any units.
+type floors struct {
+	peaks []float64 // by member: its largest value so far, up to floorSize; nil if AbsTol is given
+	low   bool      // some peak is below floorSize
+	sizes []float64 // scratch: the size at which each value's tolerance is taken
+	none  []float64 // absolute tolerances of zero
+}
+
+func newFloors(dim, lanes int) floors {
+	all := make([]float64, lanes+dim*lanes+dim)
+	return floors{peaks: all[:lanes], sizes: all[lanes:][:dim*lanes], none: all[len(all)-dim:]}
+}
+
+func (f *floors) reset() {
+	clear(f.peaks)
+	f.low = f.peaks != nil
+}
+
+// follow takes note of the current state y0, and sets the sizes if any floor is
+// still low. A member that has not left zero takes its scale from the trial y1.
+func (f *floors) follow(y0, y1 []float64) {
+	lanes := len(f.peaks)
+	for l, peak := range f.peaks {
+		if peak = largest(peak, y0[l:], lanes); peak == 0 {
+			peak = largest(0, y1[l:], lanes)
+		}
+		f.peaks[l] = peak
+	}
+	if f.low = slices.Min(f.peaks) < floorSize; !f.low {
+		return
+	}
+	for first := 0; first < len(y0); first += lanes {
+		for l, peak := range f.peaks {
+			f.sizes[first+l] = peak + max(math.Abs(y0[first+l]), math.Abs(y1[first+l]))
+		}
+	}
+}
+
+// largest returns the largest of peak and the magnitudes of every stride-th
+// value, up to floorSize.
+func largest(peak float64, y []float64, stride int) float64 {
+	for i := 0; i < len(y) && peak < floorSize; i += stride {
+		if v := math.Abs(y[i]); v > peak {
+			peak = min(v, floorSize)
+		}
+	}
+	return peak
+}
+
+// raise gives a member the ordinary floor, and reports whether its own was lower.
+// A small state that no step can follow is rounding noise from larger terms.
+func (f *floors) raise(lane int) bool {
+	if !f.low || f.peaks[lane] == floorSize {
+		return false
+	}
+	f.peaks[lane] = floorSize
+	return true
+}
