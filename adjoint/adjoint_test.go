@@ -297,6 +297,46 @@ func TestHardCases(t *testing.T) {
 	})
 }
 
+// The same problems in other units, and far from t = 0, keep their accuracy.
+func TestScalesAndOffsets(t *testing.T) {
+	inEveryMode(t, ode.Settings{}, func(t *testing.T, s *adjoint.Settings) {
+		for _, c := range []struct{ amplitude, weight, t0 float64 }{{1e-20, 1, 0}, {1, 1e-20, 0}, {1, 1, 1.7e9}, {1, 1, -1e9}} {
+			set := *s
+			set.ODE.Times, set.ODE.Breakpoints = []float64{c.t0 + 1, c.t0 + 4}, []float64{c.t0 + 2}
+			// A rotation at the rate p, which doubles at the breakpoint.
+			solver := newSolver(t, sym.System{
+				States: 2, Params: 1,
+				Start: func(y0 []sym.Real, _ sym.Real, _, _ []sym.Real) { y0[0] = sym.Const(c.amplitude) },
+				Slope: func(dydt []sym.Real, t sym.Real, y, p, _ []sym.Real) {
+					gear := func(dst, t []float64) { dst[0] = 1.5 + math.Copysign(0.5, t[0]-c.t0-2) }
+					sym.External(dydt[:1], gear, nil, t)
+					rate := dydt[0].Mul(p[0])
+					dydt[0], dydt[1] = rate.Mul(y[1]), rate.Mul(y[0]).Neg()
+				},
+			}, c.t0, c.t0+4, &set)
+			got := gradient(t, solver, []float64{2}, nil, func(_ int, out, grad []float64) float64 {
+				grad[0], grad[2] = c.weight, c.weight
+				return c.weight * (out[0] + out[2])
+			})
+			expect(t, -math.Sin(2)-6*math.Sin(12), got.DP[0]/(c.amplitude*c.weight), 1e-8)
+		}
+	}, ode.DOP853, ode.Radau{})
+}
+
+// A Jacobian for Radau describes the state alone, and the rate is large enough
+// that the derivative by it is tiny.
+func TestStiff(t *testing.T) {
+	const k = 1e6
+	sys := sym.System{
+		States: 2, Params: 1, Inputs: 2,
+		Slope:  func(dydt []sym.Real, _ sym.Real, y, p, _ []sym.Real) { dydt[0], dydt[1] = p[0].Mul(y[0]).Neg(), y[0] },
+		Output: func(_ sym.Real, y, _, _ []sym.Real) []sym.Real { return y[1:] },
+	}
+	inEveryMode(t, ode.Settings{MaxSteps: 5000}, func(t *testing.T, s *adjoint.Settings) {
+		expect(t, -1.0, k*k*gradient(t, newSolver(t, sys, 0, 2, s), []float64{k}, []float64{1, 0}, nil).DP[0], 1e-6)
+	}, ode.Radau{Jacobian: func(dst *mat.Dense, _ float64, _ []float64) { dst.SetCol(0, []float64{-k, 1}) }})
+}
+
 func TestHandWrittenDerivatives(t *testing.T) {
 	sys := decay
 	sys.Slope = func(dydt []sym.Real, _ sym.Real, y, p, _ []sym.Real) {

@@ -56,7 +56,7 @@ func (d *discrete) forward(ctx context.Context) error {
 }
 
 func (d *discrete) backward(ctx context.Context) error {
-	if d.mesh[len(d.mesh)-1] != d.Times[len(d.Times)-1] {
+	if d.mesh[len(d.mesh)-1] != d.End() {
 		return nil // every member has failed
 	}
 	end := len(d.mesh) - 1

@@ -62,9 +62,19 @@ func (s *Settings) tableau() *ode.Tableau {
 
 func (s *Settings) fixed() bool { return len(s.ODE.Grid) > 0 }
 
+// extended returns the settings for equations other than the system's own, which
+// a Jacobian given to Radau does not describe.
+func (s *Settings) extended() ode.Settings {
+	set := s.ODE
+	if s.tableau() == nil {
+		set.Method = ode.Radau{}
+	}
+	return set
+}
+
 // withTangents returns the settings for a state that is followed by n tangents.
 func (s *Settings) withTangents(n int) *ode.Settings {
-	set := s.ODE
+	set := s.extended()
 	set.RelTols, set.AbsTols = slices.Repeat(set.RelTols, 1+n), slices.Repeat(set.AbsTols, 1+n)
 	return &set
 }

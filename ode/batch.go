@@ -89,11 +89,8 @@ func (b *Batch) Solve(ctx context.Context, dst, p, x []float64) error {
 			err = j.Lockstep(ctx, j.stepper, nil)
 		} else {
 			j.Alone(func(f func(float64, []float64, []float64), y0 []float64) ([][]float64, error) {
-				sol, err := Solve(ctx, f, j.T0, j.T1, y0, &b.settings)
-				if err != nil {
-					return nil, err
-				}
-				return sol.Y, nil
+				sol, err := Solve(ctx, f, j.T0, j.End(), y0, &b.settings)
+				return sol.Y, err
 			})
 		}
 		j.Export(dst, j.Outputs, n, n)

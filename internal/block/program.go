@@ -44,5 +44,8 @@ func Compile(f *Flow, t0, t1 float64, times []float64) (*Program, error) {
 	return p, err
 }
 
+// End returns the last output time, where a solve stops.
+func (p *Program) End() float64 { return p.Times[len(p.Times)-1] }
+
 // Width returns the number of outputs of a member, over all output times.
 func (p *Program) Width() int { return len(p.Times) * len(p.Output) }
