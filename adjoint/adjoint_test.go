@@ -337,6 +337,31 @@ func TestStiff(t *testing.T) {
 	}, ode.Radau{Jacobian: func(dst *mat.Dense, _ float64, _ []float64) { dst.SetCol(0, []float64{-k, 1}) }})
 }
 
+// A narrow hat of area 0.001 is found whatever function of time its argument is.
+func TestKnotsOfAnyArgument(t *testing.T) {
+	p := []float64{0, 0, 1, 0, 0}
+	for name, argument := range map[string]func(sym.Real) sym.Real{
+		"scaled":  func(t sym.Real) sym.Real { return t.Scale(0.1) },
+		"squared": func(t sym.Real) sym.Real { return t.Square().Scale(0.01) },
+		"falling": func(t sym.Real) sym.Real { return t.Neg().Exp() },
+		"wavy":    func(t sym.Real) sym.Real { return t.Scale(math.Pi / 4).Sin().Square() },
+	} {
+		sys := sym.System{States: 1, Params: 5, Inputs: 1, Slope: func(dydt []sym.Real, t sym.Real, _, p, _ []sym.Real) {
+			u := argument(t)
+			dydt[0] = sym.Apply(hats{0, 0.699, 0.7, 0.701, 1}, u, p).Mul(sym.Derivative(u, t))
+		}}
+		area := 0.001
+		if name == "falling" {
+			area = -area
+		}
+		s, out := newSolver(t, sys, 0, 10, nil), []float64{0}
+		if err := s.Solve(t.Context(), out, p, []float64{0}); err != nil {
+			t.Fatal(err)
+		}
+		expect(t, []float64{area, area}, []float64{out[0], gradient(t, s, p, []float64{0}, nil).DP[2]}, 1e-11)
+	}
+}
+
 func TestHandWrittenDerivatives(t *testing.T) {
 	sys := decay
 	sys.Slope = func(dydt []sym.Real, _ sym.Real, y, p, _ []sym.Real) {

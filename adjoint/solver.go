@@ -72,7 +72,7 @@ func New(sys sym.System, t0, t1 float64, s *Settings) (*Solver, error) {
 	for _, values := range []*[]float64{&o.Times, &o.Grid, &o.RelTols, &o.AbsTols} {
 		*values = slices.Clone(*values)
 	}
-	o.Breakpoints = solver.flow.Breakpoints(o.Breakpoints, o.Grid)
+	o.Breakpoints = solver.flow.Breakpoints(t0, t1, o.Breakpoints, o.Grid)
 	return solver, nil
 }
 

@@ -48,7 +48,7 @@ func NewBatch(sys sym.System, t0, t1 float64, s *Settings) (*Batch, error) {
 	}
 	set.Times, set.Grid = b.program.Times, slices.Clone(set.Grid)
 	set.RelTols, set.AbsTols = slices.Clone(set.RelTols), slices.Clone(set.AbsTols)
-	set.Breakpoints = flow.Breakpoints(set.Breakpoints, set.Grid)
+	set.Breakpoints = flow.Breakpoints(t0, t1, set.Breakpoints, set.Grid)
 
 	if _, explicit := set.Method.(*Tableau); !explicit && set.Method != nil {
 		b.pool, _ = block.NewPool(1, func() (*batchJob, error) { return &batchJob{Worker: b.program.NewWorker(false)}, nil })

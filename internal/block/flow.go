@@ -65,11 +65,11 @@ func (f *Flow) System() sym.System {
 
 // Breakpoints returns the given times and those where the slope's curves are not
 // smooth. The steps of a grid are the caller's choice, so it gets none added.
-func (f *Flow) Breakpoints(given, grid []float64) []float64 {
+func (f *Flow) Breakpoints(t0, t1 float64, given, grid []float64) []float64 {
 	if len(grid) > 0 {
 		return slices.Clone(given)
 	}
-	return slices.Concat(given, tape.Breakpoints(f.Slope))
+	return slices.Concat(given, tape.Breakpoints(f.Slope, t0, t1))
 }
 
 // Members checks the parameters and inputs of a call, and returns the number

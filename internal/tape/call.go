@@ -91,18 +91,3 @@ func (u *CurveUse) eval(dst, ts, p, work []float64) {
 		}
 	}
 }
-
-// Breakpoints returns the times at which the curves under the roots say that
-// they are not smooth.
-func Breakpoints(roots []*Node) []float64 {
-	var times []float64
-	for _, n := range ordered(roots) {
-		if n.op != opCurve || n.a.op != opVar {
-			continue
-		}
-		if c, ok := n.extra.curve.Curve.(interface{ Breakpoints() []float64 }); ok {
-			times = append(times, c.Breakpoints()...)
-		}
-	}
-	return times
-}

@@ -10,7 +10,7 @@ import "github.com/holode/holode/internal/tape"
 //
 //	Breakpoints() []float64
 //
-// and its argument is the time itself, adaptive steps end at each of those times.
+// then adaptive steps end wherever its argument passes one of those values.
 type Curve interface {
 	// Eval sets dst[i] to the value at ts[i].
 	Eval(dst, ts, p []float64)

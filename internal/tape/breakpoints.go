@@ -1,0 +1,66 @@
+package tape
+
+import (
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/holode/holode/internal/vec"
+)
+
+// Breakpoints returns the times at which the curves under the roots say that they
+// are not smooth. It looks for those of a curve whose argument is not the time
+// itself from t0 to t1.
+func Breakpoints(roots []*Node, t0, t1 float64) []float64 {
+	var times []float64
+	for _, n := range ordered(roots) {
+		if n.op != opCurve {
+			continue
+		}
+		if c, ok := n.extra.curve.Curve.(interface{ Breakpoints() []float64 }); ok {
+			times = append(times, preimages(n.a, c.Breakpoints(), t0, t1)...)
+		}
+	}
+	return times
+}
+
+// preimages returns the times at which a function of the time alone crosses one
+// of the levels, as far as a scan from t0 to t1 shows.
+func preimages(argument *Node, levels []float64, t0, t1 float64) []float64 {
+	const samples = 1025
+	if argument.op == opVar || len(levels) == 0 {
+		return levels
+	}
+	kernel, err := Compile([]*Node{Var(Out, 0)}, []*Node{argument}, nil)
+	if err != nil {
+		return nil // compiling the roots will report it
+	}
+	f := kernel.NewFrame()
+	f.Members, f.Memory[Out] = 1, vec.Make(vec.Lanes)
+	at := func(t float64) float64 {
+		f.Prepare([]float64{t})
+		f.Run(0)
+		return f.Memory[Out][0]
+	}
+	var times []float64
+	scan := floats.Span(make([]float64, samples), t0, t1)
+	for i := range samples - 1 {
+		first, last := at(scan[i]), at(scan[i+1])
+		for _, level := range levels {
+			if !(min(first, last) < level && level <= max(first, last)) {
+				continue
+			}
+			below, above := scan[i], scan[i+1]
+			if first > last {
+				below, above = above, below
+			}
+			for mid := below + (above-below)/2; mid != below && mid != above; mid = below + (above-below)/2 {
+				if at(mid) < level {
+					below = mid
+				} else {
+					above = mid
+				}
+			}
+			times = append(times, above)
+		}
+	}
+	return times
+}
