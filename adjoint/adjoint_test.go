@@ -273,6 +273,10 @@ func TestHardCases(t *testing.T) {
 				},
 			}, 0, 10 * dir, []float64{0}, nil, result{[]float64{0}, []float64{want}, nil}}
 		}
+		cases[fmt.Sprint("power of zero/", dir)] = problem{sym.System{
+			States: 1, Params: 1, Start: zero, // settles at y = p^(2/3)
+			Slope: func(dydt []sym.Real, _ sym.Real, y, p, _ []sym.Real) { dydt[0] = p[0].Sub(y[0].Pow(1.5)).Scale(dir) },
+		}, 0, 20 * dir, []float64{1}, nil, result{[]float64{1}, []float64{2.0 / 3}, nil}}
 		areas := []float64{3.495, 3.5, 0.01, 1.5, 1.495}
 		floats.Scale(dir, areas)
 		cases[fmt.Sprint("narrow basis/", dir)] = problem{sym.System{

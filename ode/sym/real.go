@@ -79,8 +79,7 @@ func (a Real) Sin() Real { return a.call(math.Sin, Real.Cos) }
 // Cos returns cos a.
 func (a Real) Cos() Real { return a.call(math.Cos, func(x Real) Real { return x.Sin().Neg() }) }
 
-// Pow returns aᶜ. Small multiples of ½ become products and a square root,
-// which has no derivative at 0.
+// Pow returns aᶜ. Small multiples of ½ become products and a square root.
 func (a Real) Pow(c float64) Real {
 	switch {
 	case math.Mod(c, 0.5) != 0 || math.Abs(c) > 64:
@@ -90,8 +89,11 @@ func (a Real) Pow(c float64) Real {
 		return a.Pow(-c).Inv()
 	case c == 0:
 		return Const(1)
+	case c == 0.5:
+		return a.Sqrt()
 	case c != math.Floor(c):
-		return a.Pow(c - 0.5).Mul(a.Sqrt())
+		// The shift is lost in rounding, but keeps the derivative at 0 from being 0·∞.
+		return a.Pow(c - 0.5).Mul(a.Shift(0x1p-1022).Sqrt())
 	case math.Mod(c, 2) == 1:
 		return a.Pow(c - 1).Mul(a)
 	}
