@@ -40,6 +40,8 @@ func newDiscrete(j *job) (route, error) {
 		d.weights = append(d.weights, append(row, m.B[i]))
 	}
 	d.log = newStageLog(stages, e.dim*lanes, cmp.Or(e.settings.Memory, defaultMemory))
+	set := &e.settings.ODE
+	d.mesh = make([]float64, 0, len(set.Grid)+len(set.Breakpoints)+len(j.Times)+16)
 	var err error
 	dim := len(j.Slope)
 	d.stepper, err = ode.NewBlockStepper(&recorder{j.Worker, d.log}, dim, e.settings.withTangents(dim/e.dim-1))
@@ -50,6 +52,9 @@ func (d *discrete) forward(ctx context.Context) error {
 	d.mesh = d.mesh[:0]
 	d.log.reset()
 	return d.Lockstep(ctx, d.stepper, func() {
+		if len(d.mesh) == cap(d.mesh) { // append would leave four times the garbage
+			d.mesh = append(make([]float64, 0, 2*len(d.mesh)), d.mesh...)
+		}
 		d.mesh = append(d.mesh, d.stepper.T())
 		d.log.begin(d.stepper.Y())
 	})

@@ -72,6 +72,7 @@ func New(sys sym.System, t0, t1 float64, s *Settings) (*Solver, error) {
 	for _, values := range []*[]float64{&o.Times, &o.Grid, &o.RelTols, &o.AbsTols} {
 		*values = slices.Clone(*values)
 	}
+	slices.Sort(o.Grid) // so that the steppers share it
 	o.Breakpoints = solver.flow.Breakpoints(t0, t1, o.Breakpoints, o.Grid)
 	return solver, nil
 }

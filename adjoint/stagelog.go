@@ -30,7 +30,10 @@ func (l *stageLog) begin(y []float64) {
 		return
 	}
 	if l.step*l.stages == len(l.times) {
-		n := min(max(2*l.step, 16), l.capacity) * l.stages
+		n := max(2*l.step, 16) * l.stages
+		if 16*l.step >= l.capacity || l.capacity < 16 {
+			n = l.capacity * l.stages // growing by more steps would leave as much garbage as log
+		}
 		times, states := make([]float64, n), vec.Make(n*l.width)
 		copy(times, l.times)
 		copy(states, l.states)

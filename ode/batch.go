@@ -1,6 +1,7 @@
 package ode
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -40,19 +41,22 @@ func NewBatch(sys sym.System, t0, t1 float64, s *Settings) (*Batch, error) {
 		return nil, inputError("a batch has no events or dense output, and cannot be differentiated through them; use Solve")
 	}
 	flow, err := block.Trace(sys)
-	if err == nil {
-		b.program, err = block.Compile(flow, t0, t1, set.Times)
-	}
 	if err != nil {
 		return nil, inputError("%v", err)
 	}
-	set.Times, set.Grid = b.program.Times, slices.Clone(set.Grid)
+	if err := cmp.Or(set.validate(sys.States), checkSpan(t0, t1), checkTimes(set.Times, t0, t1)); err != nil {
+		return nil, err
+	}
+	if b.program, err = block.Compile(flow, t0, t1, set.Times); err != nil {
+		return nil, inputError("%v", err)
+	}
+	set.Times, set.Grid = b.program.Times, sorted(set.Grid)
 	set.RelTols, set.AbsTols = slices.Clone(set.RelTols), slices.Clone(set.AbsTols)
 	set.Breakpoints = flow.Breakpoints(t0, t1, set.Breakpoints, set.Grid)
 
 	if _, explicit := set.Method.(*Tableau); !explicit && set.Method != nil {
 		b.pool, _ = block.NewPool(1, func() (*batchJob, error) { return &batchJob{Worker: b.program.NewWorker(false)}, nil })
-		return b, set.validate(sys.States)
+		return b, nil
 	}
 	b.pool, err = block.NewPool(vec.Lanes, func() (j *batchJob, err error) {
 		j = &batchJob{Worker: b.program.NewWorker(len(set.Grid) > 0)}

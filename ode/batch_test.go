@@ -149,7 +149,7 @@ func TestBatchRefusals(t *testing.T) {
 	}{
 		"no Slope":         {sym.System{States: 1}, 1, ode.Settings{}, one, nil, one},
 		"without Start":    {sym.System{States: 1, Slope: swinging.Slope}, 1, ode.Settings{}, one, nil, nil},
-		"t1 = NaN":         {swinging, math.NaN(), ode.Settings{}, one, nil, one},
+		"t1 is NaN":         {swinging, math.NaN(), ode.Settings{}, one, nil, one},
 		"Times[1]":         {swinging, 1, ode.Settings{Times: []float64{0.5, 0.2}}, one, nil, one},
 		"give it a Grid":   {swinging, 1, ode.Settings{Method: ode.Euler}, one, nil, one},
 		"dense output":     {swinging, 1, ode.Settings{Dense: true}, one, nil, one},

@@ -128,6 +128,31 @@ func checkFinite(name string, x []float64) error {
 	return nil
 }
 
+func checkSpan(t0, t1 float64) error {
+	switch {
+	case !isFinite(t0):
+		return inputError("t0 is %v", t0)
+	case !isFinite(t1):
+		return inputError("t1 is %v", t1)
+	case !isFinite(t1 - t0):
+		return inputError("the span from t0 = %v to t1 = %v overflows", t0, t1)
+	}
+	return nil
+}
+
+// checkTimes checks that output times lie in the span, in order.
+func checkTimes(times []float64, t0, t1 float64) error {
+	for i, t := range times {
+		if !(t >= min(t0, t1) && t <= max(t0, t1)) {
+			return inputError("Times[%d] = %v lies outside the span from %v to %v", i, t, t0, t1)
+		}
+		if i > 0 && t != times[i-1] && (t < times[i-1]) != (t1 < t0) {
+			return inputError("Times[%d] = %v follows %v; order them from t0 = %v to t1 = %v", i, t, times[i-1], t0, t1)
+		}
+	}
+	return nil
+}
+
 // tolerances returns the absolute and relative tolerance of each component.
 func (s *Settings) tolerances(dim int) (atol, rtol []float64) {
 	atol, rtol = make([]float64, dim), make([]float64, dim)

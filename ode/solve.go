@@ -36,19 +36,6 @@ func Solve(ctx context.Context, f Func, t0, t1 float64, y0 []float64, s *Setting
 	return sol, err
 }
 
-// checkTimes checks that output times lie in the span, in order.
-func checkTimes(times []float64, t0, t1 float64) error {
-	for i, t := range times {
-		if !(t >= min(t0, t1) && t <= max(t0, t1)) {
-			return inputError("Times[%d] = %v lies outside the span from %v to %v", i, t, t0, t1)
-		}
-		if i > 0 && t != times[i-1] && (t < times[i-1]) != (t1 < t0) {
-			return inputError("Times[%d] = %v follows %v; order them from t0 = %v to t1 = %v", i, t, times[i-1], t0, t1)
-		}
-	}
-	return nil
-}
-
 // recorder drives a stepper and fills a Solution.
 type recorder struct {
 	stepper   *Stepper

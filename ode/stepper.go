@@ -73,7 +73,8 @@ func NewStepper(f Func, dim int, s *Settings) (*Stepper, error) {
 }
 
 // NewBlockStepper returns a stepper for a block whose members have dim
-// equations each. The method must be explicit.
+// equations each. The method must be explicit, and the Grid and Breakpoints must
+// not change while the stepper is in use.
 //
 // Every member meets its own tolerance. One that cannot go on is left out of
 // step control and reported by [Stepper.Failed], and its state means nothing
@@ -99,7 +100,7 @@ func newStepper(s *Stepper, dim int, set *Settings) (*Stepper, error) {
 	}
 	s.firstStep, s.maxStep, s.maxSteps = set.FirstStep, cmp.Or(set.MaxStep, math.Inf(1)), set.MaxSteps
 	s.fixed = len(set.Grid) > 0
-	s.grid, s.breaks = newStops(set.Grid), newStops(set.Breakpoints)
+	s.grid, s.breaks = newStops(set.Grid, s.block != nil), newStops(set.Breakpoints, s.block != nil)
 	s.norm = newErrorNorm(set, dim, s.lanes)
 	s.members = newMembers(s.lanes, len(set.Breakpoints)+len(set.Times))
 	n := dim * s.lanes
@@ -138,12 +139,8 @@ func (s *Stepper) Reset(t0, t1 float64, y0 []float64) error {
 
 func (s *Stepper) checkStart(y0 []float64) error {
 	switch {
-	case !isFinite(s.t):
-		return inputError("t0 is %v", s.t)
-	case !isFinite(s.t1):
-		return inputError("t1 is %v", s.t1)
-	case !isFinite(s.t1 - s.t):
-		return inputError("the span from t0 = %v to t1 = %v overflows", s.t, s.t1)
+	case !isFinite(s.span):
+		return checkSpan(s.t, s.t1)
 	case len(y0) != len(s.y):
 		return inputError("y0 has %d values; want %d", len(y0), len(s.y))
 	case !s.fixed && s.maxStep < max(minStep(s.t), minStep(s.t1)):

@@ -1,7 +1,6 @@
 package block
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/holode/holode/internal/tape"
@@ -17,18 +16,9 @@ type Program struct {
 	start, slope, output *tape.Kernel
 }
 
-// Compile compiles f. With no output times, it reports at t1.
+// Compile compiles f for a valid span and output times. With none of those, it
+// reports at t1.
 func Compile(f *Flow, t0, t1 float64, times []float64) (*Program, error) {
-	if !Finite(t1 - t0) {
-		return nil, fmt.Errorf("the span from t0 = %v to t1 = %v is not finite", t0, t1)
-	}
-	previous := t0
-	for i, t := range times {
-		if !(min(previous, t1) <= t && t <= max(previous, t1)) {
-			return nil, fmt.Errorf("the output time Times[%d] = %v is out of order, or outside the span from %v to %v", i, t, t0, t1)
-		}
-		previous = t
-	}
 	p := &Program{Flow: f, T0: t0, T1: t1, Times: slices.Clone(times)}
 	if len(times) == 0 {
 		p.Times = []float64{t1}
