@@ -17,6 +17,7 @@ import (
 type dataset struct {
 	Data
 	noise  []noise // by column
+	drift  drift
 	values int     // that are measured
 	signal float64 // the norm of the values, in standard errors
 
@@ -68,8 +69,8 @@ func newDataset(d Data) *dataset {
 		}
 	}
 	s.signal = math.Sqrt(s.signal)
-	if d.Analytic {
-		s.cover(sorted, 0)
+	if d.Analytic && len(sorted) > panelNodes/2 { // it saves no work, but shows a drift
+		s.panels = []*panel{newPanel(s, sorted, 0)}
 	} else {
 		s.direct = all
 	}
@@ -117,8 +118,11 @@ func (s *dataset) cover(rows []int, depth int) {
 }
 
 // refine splits the panels that did not resolve the last predictions, and
-// reports whether there were any.
+// reports whether there were any. A drift keeps the panels that it was found on.
 func (s *dataset) refine() (changed bool) {
+	if s.drift.size > 0 {
+		return false
+	}
 	old, size := s.panels, panelNodes*len(s.Columns)
 	s.panels = nil
 	for k, p := range old {
@@ -191,8 +195,9 @@ func (s *dataset) residuals(ctx context.Context, r, jac, p []float64) error {
 			}
 			for k, target := range reduced.target {
 				weights := reduced.weights[k*panelNodes:][:panelNodes]
-				if r[row] = floats.Dot(weights, v[:]) - target; jac != nil {
-					vec.Combine(jac[row*n:][:n], nil, 1, weights, outJac[(at+c)*n:], columns*n)
+				trust := 1 / s.drift.spread(k)
+				if r[row] = trust * (floats.Dot(weights, v[:]) - target); jac != nil {
+					vec.Combine(jac[row*n:][:n], nil, trust, weights, outJac[(at+c)*n:], columns*n)
 				}
 				row++
 			}

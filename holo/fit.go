@@ -25,9 +25,26 @@ func Fit(ctx context.Context, p Problem, settings *Settings) (*Result, error) {
 	if settings.Start != nil {
 		l.startFrom(settings.Start)
 	}
-	best, err := l.run(ctx, budget)
+	best, err := l.search(ctx, budget, !settings.NoKnots)
 	if err != nil {
 		return nil, fmt.Errorf("holo: %w", err)
+	}
+	if rival := best.drifting(); rival != nil && best.steps < budget {
+		if other, err := rival.search(ctx, budget-best.steps, !settings.NoKnots); err == nil {
+			best = best.better(other)
+		}
+	}
+	if err := ctx.Err(); err != nil {
+		return nil, fmt.Errorf("holo: %w", err)
+	}
+	return best.result()
+}
+
+// search runs the learner, then its rivals, and returns the best outcome.
+func (l *learner) search(ctx context.Context, budget int, knots bool) (*outcome, error) {
+	best, err := l.run(ctx, budget)
+	if err != nil {
+		return nil, err
 	}
 	for _, offset := range []float64{2, -1, 6} {
 		if best.explains() {
@@ -36,13 +53,10 @@ func Fit(ctx context.Context, p Problem, settings *Settings) (*Result, error) {
 		best = best.against(ctx, min(budget, best.steps+maxSteps/3), best.afresh(offset))
 	}
 	best = best.against(ctx, budget, best.colder())
-	if !settings.NoKnots {
+	if knots {
 		best = best.against(ctx, budget, best.knotted())
 	}
-	if err := ctx.Err(); err != nil {
-		return nil, fmt.Errorf("holo: %w", err)
-	}
-	return best.result()
+	return best, nil
 }
 
 // startFrom moves the unknowns to m, or as far towards it as stays in bounds.
@@ -76,10 +90,9 @@ func (l *learner) afresh(offset float64) *learner {
 	return c
 }
 
-// against runs the rival, if there is one, and returns the outcome that has
-// clearly the better evidence. A rival that fails, or that alone is a misfit, has lost.
+// against runs the rival, if there is one, and returns the better outcome. A rival
+// that fails has lost.
 func (o *outcome) against(ctx context.Context, budget int, rival *learner) *outcome {
-	const advantage = 4
 	if rival == nil || o.steps >= budget {
 		return o
 	}
@@ -87,13 +100,23 @@ func (o *outcome) against(ctx context.Context, budget int, rival *learner) *outc
 	if err != nil {
 		return o
 	}
+	return o.better(other)
+}
+
+// advantage is the fall in cost that makes one outcome clearly the likelier.
+const advantage = 4
+
+// better returns other if its evidence is clearly better, unless it alone is a
+// misfit, and otherwise o. Either has the steps of both.
+func (o *outcome) better(other *outcome) *outcome {
 	// The rival may have split panels, and costs compare only over the same residuals.
-	for k, s := range rival.sets {
+	cost := other.cost
+	for k, s := range other.sets {
 		mine := o.sets[k]
-		other.cost += (s.beyond - mine.beyond) * math.Exp(-2*s.heat.value)
-		other.cost -= 2 * float64(s.count-mine.count) * s.heat.value
+		cost += (s.beyond - mine.beyond) * math.Exp(-2*s.heat.value)
+		cost -= 2 * float64(s.count-mine.count) * s.heat.value
 	}
-	if o.steps += other.steps; other.cost < o.cost-advantage && (other.explains() || !o.explains()) {
+	if o.steps += other.steps; cost < o.cost-advantage && (other.explains() || !o.explains()) {
 		other.steps = o.steps
 		return other
 	}

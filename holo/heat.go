@@ -49,7 +49,7 @@ func (o *outcome) colder() *learner {
 		return nil
 	}
 	prior := slices.DeleteFunc(slices.Clone(o.hypers), func(h *hyper) bool { return slices.Contains(heats, h) })
-	settings, least := o.settings(), o.cost-4
+	settings, least := o.settings(), o.cost-advantage
 	var rival *learner
 	for _, drop := range []float64{4, 12, 36} {
 		for _, h := range heats {
@@ -71,13 +71,19 @@ func (o *outcome) colder() *learner {
 // distrust raises the noise once more, for the bands, where the residuals are far
 // too small for a measurement. The data then come from a solver, whose error is
 // smooth, so the model has absorbed most of it. It is taken to be well above
-// what shows, and no less than a good solver leaves.
+// what shows and, unless its drift is known, no less than a good solver leaves.
 func (l *learner) distrust() {
 	const computed, most, solver = 1e-9, 10, 1e-13
 	for _, s := range l.sets {
-		if h := &s.heat; s.relative() < computed && !s.Loss {
+		h := &s.heat
+		switch {
+		case s.drift.size > 0:
+			h.value += math.Log(most)
+		case s.relative() < computed && !s.Loss:
 			h.value = max(h.value+min(h.value, math.Log(most)), math.Log(solver*s.signal/math.Sqrt(float64(s.count))))
-			h.lo, h.hi = max(h.lo, h.value), max(h.hi, h.value)
+		default:
+			continue
 		}
+		h.lo, h.hi = max(h.lo, h.value), max(h.hi, h.value)
 	}
 }

@@ -20,6 +20,10 @@ type linear struct {
 	rest   []float64 // the χ² of each data set that the rows leave out
 	origin []float64 // theta, with every feature's at zero
 
+	volume float64  // what the drifts of the data sets cost
+	trials []*decay // drifts on trial, by data set
+	orders []int    // of the rows, if there are trials
+
 	design []float64  // the rows' derivatives by theta, column by column
 	known  []*float64 // which values of each family design holds
 	block  []float64
@@ -30,12 +34,20 @@ type linear struct {
 	triangle *lsq.Triangle
 }
 
-func (l *learner) linear() *linear {
-	lin := &linear{learner: l, rest: make([]float64, len(l.sets))}
+// linear returns the linearised problem. Any trials are a drift, or nil, for each
+// data set, which is left to the evidence.
+func (l *learner) linear(trials ...*decay) *linear {
+	lin := &linear{learner: l, trials: trials, rest: make([]float64, len(l.sets))}
 	n, first := l.size(), 0
 	for k, s := range l.sets {
 		r, jac := l.r[first:][:s.count], l.jac[first*n:][:s.count*n]
-		if first += s.count; s.count > n {
+		orders := s.orders()
+		for _, order := range orders {
+			lin.volume += 2 * math.Log(s.drift.spread(order))
+		}
+		if first += s.count; trials != nil {
+			lin.orders = append(lin.orders, orders...)
+		} else if s.count > n {
 			r, jac, lin.rest[k] = compress(r, jac)
 		}
 		lin.rows, lin.rhs = append(lin.rows, jac...), append(lin.rhs, r...)
@@ -112,7 +124,7 @@ func (lin *linear) score() float64 {
 	lin.refresh()
 	lin.widths = lin.appendWidths(lin.widths[:0])
 	m, n, t := len(lin.rhs), len(lin.widths), lin.triangle
-	var cost float64
+	cost := lin.volume
 	trust := make([]float64, len(lin.sets))
 	for k, s := range lin.sets {
 		trust[k] = math.Exp(-s.heat.value)
@@ -124,6 +136,11 @@ func (lin *linear) score() float64 {
 	weights := lin.block[n*m:]
 	for i, k := range lin.owner {
 		weights[i] = trust[k]
+	}
+	for k, d := range lin.trials {
+		if d != nil {
+			cost += lin.try(weights, k, drift{trust[k] * math.Exp(d.size.value), d.ratio()})
+		}
 	}
 	clear(t.R)
 	for k, width := range lin.widths {

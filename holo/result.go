@@ -209,11 +209,17 @@ func (s *set) report(directions float64, tame bool) (Report, *MisfitError) {
 
 	// A smooth misfit shows best in the residuals that a model can change.
 	wrong := significant(own/ownDOF, ownDOF, noiseDOF) || significant(r.ChiSquare, dof, noiseDOF)
+	computed := r.Noise != FromErrors && (tame && r.Relative < numerical || r.Excess < jumpy && r.Relative < numerical/10)
 	switch {
+	case s.drift.size > 0 && (!wrong || computed):
+		for _, errs := range r.Errors {
+			floats.Scale(max(1, math.Sqrt(residuals/variances)), errs)
+		}
+		r.ChiSquare, r.Noise = 1, FromResiduals
+		return r, nil
 	case !wrong && r.Noise != FromResiduals:
 		return r, nil
-	case r.Noise != FromErrors && (tame && r.Relative < numerical || r.Excess < jumpy && r.Relative < numerical/10),
-		r.Noise == FromResiduals && !significant(residuals/ceilings*count/dof, dof, max(noiseDOF, 6)):
+	case computed, r.Noise == FromResiduals && !significant(residuals/ceilings*count/dof, dof, max(noiseDOF, 6)):
 		if r.ChiSquare > roughness {
 			for _, errs := range r.Errors {
 				floats.Scale(math.Sqrt(r.ChiSquare), errs)

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"math"
+	"math/cmplx"
 	"math/rand/v2"
 	"os"
 	"slices"
@@ -159,6 +160,21 @@ func TestFitImperfectData(t *testing.T) {
 	}
 	if slices.Sort(errs); errs[4] > 2e-3 {
 		t.Errorf("0.1%% noise: MREs %.2g", errs)
+	}
+}
+
+func TestFitDoesNotFollowASolversSmoothError(t *testing.T) {
+	truth := metricfn.EMD(5)
+	for _, rows := range []int{20, 200} {
+		omega := band(rows, 0, 1)
+		eta := solve(t, truth, nil, omega...)
+		for i, w := range omega {
+			eta[i] += cmplx.Rect(1e-10*w*w, 18*w) // as from a start 1e-8 off the horizon
+		}
+		result := fitted(t, shear.NewSpectrum(omega, eta), nil)
+		if checkMetric(t, strconv.Itoa(rows)+" rows", result, truth, 1e-6); result.Data[0].Noise != holo.FromResiduals {
+			t.Errorf("%d rows: the noise is from %s", rows, result.Data[0].Noise)
+		}
 	}
 }
 
