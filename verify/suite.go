@@ -1,17 +1,13 @@
 package verify
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"math"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/mat"
 
-	"github.com/holode/holode/adjoint"
 	"github.com/holode/holode/ode"
-	"github.com/holode/holode/ode/sym"
 )
 
 // Check is a measured deviation and the most that it may be.
@@ -47,7 +43,7 @@ type Report struct {
 // results before it.
 func Suite(ctx context.Context) (*Report, error) {
 	r := &Report{}
-	for _, study := range []func(context.Context) error{r.methods, r.work, r.stiff, r.shear, r.scalar} {
+	for _, study := range []func(context.Context) error{r.methods, r.work, r.stiff, r.network, r.shear, r.scalar} {
 		if err := study(ctx); err != nil {
 			return r, err
 		}
@@ -146,33 +142,6 @@ func (r *Report) stiff(ctx context.Context) error {
 			worst = max(worst, math.Abs(sol.Final[i]/want-1))
 		}
 		r.check("problems", worst, 1e-9, "%s: each component by Radau at RelTol 1e-9", p.Name)
-	}
-	return nil
-}
-
-// derivatives checks a system's Jacobian by its parameters, in every mode of
-// package adjoint, against finite differences. It overrides the tolerances.
-func (r *Report) derivatives(ctx context.Context, study string, sys sym.System, t0, t1 float64, set ode.Settings, p, x []float64) error {
-	const limit = 1e-7
-	set.RelTol, set.AbsTol = 1e-11, 1e-11
-	for _, m := range []struct {
-		name string
-		mode adjoint.Mode
-	}{{"discrete adjoint", adjoint.Discrete}, {"continuous adjoint", adjoint.Continuous}, {"forward sensitivities", adjoint.Forward}} {
-		s, err := adjoint.New(sys, t0, t1, &adjoint.Settings{ODE: set, Mode: m.mode})
-		if err != nil {
-			return err
-		}
-		out := make([]float64, len(x)/sys.Inputs*s.Outputs())
-		jac := mat.NewDense(len(out), len(p), nil)
-		if err := s.Jacobian(ctx, out, jac.RawMatrix().Data, nil, p, x); err != nil {
-			return err
-		}
-		worst, err := Jacobian(func(dst, p []float64) error { return s.Solve(ctx, dst, p, x) }, p, jac, limit)
-		if ctx.Err() != nil || err != nil && worst.Error <= limit {
-			return cmp.Or(ctx.Err(), err)
-		}
-		r.check(study, worst.Error, limit, "%s against finite differences", m.name)
 	}
 	return nil
 }

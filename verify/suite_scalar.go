@@ -47,7 +47,7 @@ func (r *Report) scalarDerivatives(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return r.derivatives(ctx, "scalar", flow.System, flow.From, flow.To, flow.ODE, flow.Params, []float64{0.3, 1.2})
+	return r.derivatives(ctx, "scalar", family{flow.System, flow.From, flow.To, flow.ODE, flow.Params, []float64{0.3, 1.2}})
 }
 
 // scalarLayers follows the regular solution inward. The network's last layer is
