@@ -57,7 +57,7 @@ func (d *discrete) repeat(ctx context.Context, from, to int, y []float64) (end [
 		if err != nil {
 			return nil, err
 		}
-		d.replay = &replayer{Worker: plain.NewWorker(false)}
+		d.replay = &replayer{Worker: plain.NewWorker(false, false)}
 		// Having a grid turns the checks of an adaptive solve off.
 		set := ode.Settings{Method: e.settings.ODE.Method, Breakpoints: e.settings.ODE.Breakpoints, Grid: []float64{d.T0}}
 		if d.replay.stepper, err = ode.NewBlockStepper(&recorder{d.replay.Worker, d.log}, e.dim, &set); err != nil {

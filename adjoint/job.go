@@ -41,7 +41,7 @@ type job struct {
 
 func (e *reverse) newJob() *job {
 	j := &job{
-		Worker: e.program.NewWorker(e.settings.fixed()),
+		Worker: e.program.NewWorker(e.settings.fixed(), true),
 		engine: e,
 		lambda: vec.Make(e.sweeps * e.dim * lanes),
 		totals: vec.Make(e.sweeps * e.columns * lanes),

@@ -138,11 +138,9 @@ func (s *Solver) engine(r request) (e engine, err error) {
 		return e, nil
 	}
 	mode := s.settings.Mode
-	tall := r.jacobian && s.Outputs() > max(maxSweeps, 2*s.columns(r))
 	implicit := s.settings.tableau() == nil
-	small := len(s.flow.Slope)*(1+s.columns(r)) <= 100 // for dense linear algebra
 	switch {
-	case mode == Forward || mode == Auto && (implicit && small || !implicit && tall):
+	case mode == Forward || mode == Auto && s.suitsForward(r):
 		e, err = newForward(s, r)
 	case mode == Continuous || implicit:
 		e, err = newReverse(s, r, 1, newContinuous)
@@ -156,6 +154,17 @@ func (s *Solver) engine(r request) (e engine, err error) {
 	}
 	s.engines[r] = e
 	return e, nil
+}
+
+// suitsForward reports whether a request is best served by the Forward mode.
+func (s *Solver) suitsForward(r request) bool {
+	states, columns := len(s.flow.Slope), s.columns(r)
+	equations := states * (1 + columns)
+	if s.settings.tableau() == nil {
+		return equations <= 100 // Radau factors dense matrices
+	}
+	// Many equations are slow to compile, and only many more rows repay that.
+	return r.jacobian && s.Outputs() > max(maxSweeps, 2*columns, equations/10)
 }
 
 // columns counts what a request differentiates by: the parameters, and after

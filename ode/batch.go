@@ -55,11 +55,11 @@ func NewBatch(sys sym.System, t0, t1 float64, s *Settings) (*Batch, error) {
 	set.Breakpoints = flow.Breakpoints(t0, t1, set.Breakpoints, set.Grid)
 
 	if _, explicit := set.Method.(*Tableau); !explicit && set.Method != nil {
-		b.pool, _ = block.NewPool(1, func() (*batchJob, error) { return &batchJob{Worker: b.program.NewWorker(false)}, nil })
+		b.pool, _ = block.NewPool(1, func() (*batchJob, error) { return &batchJob{Worker: b.program.NewWorker(false, false)}, nil })
 		return b, nil
 	}
 	b.pool, err = block.NewPool(vec.Lanes, func() (j *batchJob, err error) {
-		j = &batchJob{Worker: b.program.NewWorker(len(set.Grid) > 0)}
+		j = &batchJob{Worker: b.program.NewWorker(len(set.Grid) > 0, false)}
 		j.stepper, err = NewBlockStepper(j.Worker, sys.States, set)
 		return j, err
 	})
@@ -89,7 +89,7 @@ func (b *Batch) Solve(ctx context.Context, dst, p, x []float64) error {
 		return inputError("dst has %d values; want %d for each of %d members", len(dst), n, members)
 	}
 	failed, errs, err := b.pool.Run(ctx, p, x, members, func(j *batchJob, _ int) (err error) {
-		if j.stepper != nil {
+		if j.Dst = dst; j.stepper != nil {
 			err = j.Lockstep(ctx, j.stepper, nil)
 		} else {
 			j.Alone(func(f func(float64, []float64, []float64), y0 []float64) ([][]float64, error) {
@@ -97,7 +97,6 @@ func (b *Batch) Solve(ctx context.Context, dst, p, x []float64) error {
 				return sol.Y, err
 			})
 		}
-		j.Export(dst, j.Outputs, n, n)
 		j.Blank(dst, n)
 		return err
 	})

@@ -128,6 +128,29 @@ func TestBatchIsTheSameOnAnyNumberOfCores(t *testing.T) {
 	}
 }
 
+// The outputs pass through a window of 48 times.
+func TestBatchWithManyTimes(t *testing.T) {
+	square := sym.System{States: 1, Inputs: 1, Slope: func(dydt []sym.Real, _ sym.Real, y, _, _ []sym.Real) { dydt[0] = y[0].Square() }}
+	for _, m := range []ode.Method{ode.DOP853, ode.Radau{}} {
+		times := floats.Span(make([]float64, 130), 0, 1)
+		b, err := ode.NewBatch(square, 0, 5, &ode.Settings{Method: m, Times: times})
+		if err != nil {
+			t.Fatal(err)
+		}
+		y := make([]float64, 3*len(times))
+		var failed *ode.BatchError
+		if err := b.Solve(t.Context(), y, nil, []float64{0.5, 2, -1}); !errors.As(err, &failed) || len(failed.Members) != 1 {
+			t.Fatalf("%v: got %v; want the second member to fail", m, err)
+		}
+		for k, at := range times {
+			near(t, []float64{y[k], y[260+k]}, []float64{1 / (2 - at), -1 / (1 + at)}, 1e-8)
+			if !math.IsNaN(y[130+k]) {
+				t.Fatalf("%v: the failed member has the output %v", m, y[130+k])
+			}
+		}
+	}
+}
+
 func TestBatchAllocatesNothingPerStep(t *testing.T) {
 	b, err := ode.NewBatch(swinging, 0, 2, &ode.Settings{MaxStep: 0.01})
 	if err != nil {
@@ -149,7 +172,7 @@ func TestBatchRefusals(t *testing.T) {
 	}{
 		"no Slope":         {sym.System{States: 1}, 1, ode.Settings{}, one, nil, one},
 		"without Start":    {sym.System{States: 1, Slope: swinging.Slope}, 1, ode.Settings{}, one, nil, nil},
-		"t1 is NaN":         {swinging, math.NaN(), ode.Settings{}, one, nil, one},
+		"t1 is NaN":        {swinging, math.NaN(), ode.Settings{}, one, nil, one},
 		"Times[1]":         {swinging, 1, ode.Settings{Times: []float64{0.5, 0.2}}, one, nil, one},
 		"give it a Grid":   {swinging, 1, ode.Settings{Method: ode.Euler}, one, nil, one},
 		"dense output":     {swinging, 1, ode.Settings{Dense: true}, one, nil, one},

@@ -10,9 +10,9 @@ import (
 	"github.com/holode/holode/internal/vec"
 )
 
-// ErrOutput is the failure of a member whose steps went through, but whose
+// errOutput is the failure of a member whose steps went through, but whose
 // output is not finite.
-var ErrOutput = errors.New("an output is not finite; check the member's inputs, and take shorter steps if they are fixed")
+var errOutput = errors.New("an output is not finite; check the member's inputs, and take shorter steps if they are fixed")
 
 // Fail records err for a lane, unless it is nil or the lane has failed already.
 func (w *Worker) Fail(lane int, err error) {

@@ -2,7 +2,6 @@ package block
 
 import (
 	"context"
-	"slices"
 
 	"github.com/holode/holode/internal/tape"
 	"github.com/holode/holode/internal/vec"
@@ -14,9 +13,13 @@ type Worker struct {
 	*Program
 	First, Count int       // the members of the block
 	X            []float64 // their inputs; spare lanes repeat the last member
-	States       []float64 // the state at each output time
-	Outputs      []float64 // the outputs at each output time
+	Outputs      []float64 // the outputs at each output time that is kept
 
+	// Dst, unless it is nil, receives the outputs of each member in turn.
+	Dst []float64
+
+	kept                 int       // the latest output times whose values are kept
+	states               []float64 // the state at each
 	y0                   []float64
 	start, slope, output *tape.Frame
 	ahead                lookahead
@@ -26,13 +29,19 @@ type Worker struct {
 }
 
 // NewWorker returns a worker for p. If the steps are fixed, every block must
-// take the same ones.
-func (p *Program) NewWorker(fixed bool) *Worker {
+// take the same ones. Unless it is to keep the values at all output times, they
+// are to be had only through Dst.
+func (p *Program) NewWorker(fixed, keep bool) *Worker {
+	kept := len(p.Times)
+	if !keep {
+		kept = min(kept, vec.Lanes)
+	}
 	w := &Worker{
 		Program: p,
 		X:       vec.Make(p.Inputs * vec.Lanes),
-		States:  vec.Make(len(p.Times) * len(p.Slope) * vec.Lanes),
-		Outputs: vec.Make(p.Width() * vec.Lanes),
+		kept:    kept,
+		states:  vec.Make(kept * len(p.Slope) * vec.Lanes),
+		Outputs: vec.Make(kept * len(p.Output) * vec.Lanes),
 		y0:      vec.Make(len(p.Slope) * vec.Lanes),
 		start:   p.start.NewFrame(), slope: p.slope.NewFrame(), output: p.output.NewFrame(),
 		ahead: lookahead{recording: fixed},
@@ -120,16 +129,18 @@ func (w *Worker) Lockstep(ctx context.Context, s Stepper, visit func()) error {
 				visit()
 			}
 		}
-		copy(w.State(k), s.Y())
+		if copy(w.State(k), s.Y()); !w.endsRow(k) {
+			continue
+		}
+		if !w.ahead.replaying || err != nil { // no member fails during fixed steps
+			for l := range w.Count {
+				w.Fail(l, s.Failed(l))
+				w.Fail(l, err)
+			}
+		}
+		w.report(k)
 	}
 	w.ahead.finish()
-	if !w.ahead.replaying || err != nil { // no member fails during fixed steps
-		for l := range w.Count {
-			w.Fail(l, s.Failed(l))
-			w.Fail(l, err)
-		}
-	}
-	w.end()
 	return nil
 }
 
@@ -147,13 +158,14 @@ func (w *Worker) Alone(solve func(f func(t float64, y, dydt []float64), y0 []flo
 	}, y0)
 	w.Fail(0, err)
 	for k, y := range states {
-		Scatter(w.State(k), y, vec.Lanes)
+		if Scatter(w.State(k), y, vec.Lanes); w.endsRow(k) {
+			w.report(k)
+		}
 	}
-	w.end()
 }
 
 // State returns the state at output time k.
-func (w *Worker) State(k int) []float64 { return w.States[k*len(w.y0):][:len(w.y0)] }
+func (w *Worker) State(k int) []float64 { return w.states[k%w.kept*len(w.y0):][:len(w.y0)] }
 
 // Initial returns the initial state.
 func (w *Worker) Initial() []float64 {
@@ -163,19 +175,24 @@ func (w *Worker) Initial() []float64 {
 	return w.y0
 }
 
-// end turns the states into outputs.
-func (w *Worker) end() {
-	k := 0
-	for times := range slices.Chunk(w.Times, vec.Lanes) {
-		w.output.Prepare(times)
-		for i := range times {
-			w.output.Memory[tape.State] = w.State(k)
-			w.output.Memory[tape.Out] = w.Outputs[k*len(w.Output)*vec.Lanes:]
-			w.output.Run(i)
-			k++
-		}
+// endsRow reports whether output time k is the last of a row of them, which the
+// output's frame prepares together.
+func (w *Worker) endsRow(k int) bool { return (k+1)%vec.Lanes == 0 || k+1 == len(w.Times) }
+
+// report turns the states into outputs, for the row of times that ends with last.
+func (w *Worker) report(last int) {
+	first, n := last-last%vec.Lanes, len(w.Output)
+	times := w.Times[first : last+1]
+	rows := w.Outputs[first%w.kept*n*vec.Lanes:][:len(times)*n*vec.Lanes]
+	w.output.Prepare(times)
+	for i := range times {
+		w.output.Memory[tape.State], w.output.Memory[tape.Out] = w.State(first+i), rows[i*n*vec.Lanes:]
+		w.output.Run(i)
 	}
-	w.Check(w.Outputs, ErrOutput)
+	w.Check(rows, errOutput)
+	if w.Dst != nil {
+		w.Export(w.Dst[first*n:], rows, len(times)*n, w.Width())
+	}
 }
 
 // Export copies n rows to dst, where member m has its n values at
