@@ -1,13 +1,13 @@
 package adjoint
 
 import (
+	"cmp"
 	"context"
 	"math"
 
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/holode/holode/internal/block"
-	"github.com/holode/holode/internal/tape"
 	"github.com/holode/holode/ode"
 )
 
@@ -26,6 +26,8 @@ type reverse struct {
 	shares               []float64 // of the loss and its gradient, block by block
 }
 
+// newReverse returns the engine whose jobs take blockSize members on the new route:
+// a row of them for the discrete one, and one for the continuous.
 func newReverse(s *Solver, r request, blockSize int, newRoute func(*job) (route, error)) (engine, error) {
 	f, set := s.flow, &s.settings
 	e := &reverse{shape: shape{sweeps: 1, dim: len(f.Slope), params: f.Params, columns: s.columns(r)}, settings: set, flow: f}
@@ -40,10 +42,12 @@ func newReverse(s *Solver, r request, blockSize int, newRoute func(*job) (route,
 	if blockSize > 1 && r.jacobian {
 		e.sweeps = min(s.Outputs(), maxSweeps)
 	}
-	for p, roots := range map[**pullback][]*tape.Node{&e.start: f.Start, &e.slope: f.Slope, &e.output: f.Output} {
-		if *p, err = newPullback(roots, e.shape); err != nil {
-			return nil, err
-		}
+	var errs [3]error
+	e.start, errs[0] = newPullback(f.Start, e.shape)
+	e.slope, errs[1] = newPullback(f.Slope, e.shape)
+	e.output, errs[2] = newPullback(f.Output, e.shape)
+	if err := cmp.Or(errs[:]...); err != nil {
+		return nil, err
 	}
 	e.pool, err = block.NewPool(blockSize, func() (j *job, err error) {
 		j = e.newJob()

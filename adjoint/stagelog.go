@@ -32,7 +32,7 @@ func (l *stageLog) begin(y []float64) {
 	if l.step*l.stages == len(l.times) {
 		n := max(2*l.step, 16) * l.stages
 		if 16*l.step >= l.capacity || l.capacity < 16 {
-			n = l.capacity * l.stages // growing by more steps would leave as much garbage as log
+			n = l.capacity * l.stages // at once, or the garbage would be as large as the log
 		}
 		times, states := make([]float64, n), vec.Make(n*l.width)
 		copy(times, l.times)

@@ -43,7 +43,12 @@ var chebyshev = func() (c struct {
 	transform [eventDegree + 1][eventDegree + 1]float64
 }) {
 	const n = eventDegree
-	weight := func(i int) float64 { return 1 - float64(1-min(i%n, 1))/2 } // a half at the ends
+	weight := func(i int) float64 {
+		if i == 0 || i == n {
+			return 0.5
+		}
+		return 1
+	}
 	for j := range n + 1 {
 		angle := math.Pi * float64(j) / n
 		c.points[j] = (1 - math.Cos(angle)) / 2

@@ -1,6 +1,7 @@
 package block
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"runtime"
@@ -55,23 +56,23 @@ func (p *Pool[J]) Blocks(members int) int { return (members + p.size - 1) / p.si
 // A call is the state of one Run. A helper that comes after the last block has
 // been claimed touches nothing else, so Run need not wait for it.
 type call[J Job] struct {
-	ctx       context.Context
-	p, x      []float64
-	members   int
-	blocks    int64
-	do        func(J, int) error
-	claimed   atomic.Int64
-	finished  atomic.Int64
-	cancelled atomic.Bool
-	done      sync.WaitGroup
+	ctx      context.Context
+	p, x     []float64
+	members  int
+	blocks   int64
+	do       func(J, int) error
+	claimed  atomic.Int64
+	finished atomic.Int64
+	done     sync.WaitGroup
 
 	mu       sync.Mutex
 	failures map[int]error // by member
+	err      error         // the first that do returned
 }
 
-// Run loads each block in a job and calls do with it and the block's index. do
-// returns an error only if the context is done. Run returns the members that
-// failed, in order, with their errors.
+// Run loads each block in a job and calls do with it and the block's index. It
+// returns the members that failed, in order, with their errors, and the error of
+// the context or of do if the call as a whole did.
 func (p *Pool[J]) Run(ctx context.Context, params, x []float64, members int, do func(J, int) error) (failed []int, errs []error, err error) {
 	blocks := p.Blocks(members)
 	if err := ctx.Err(); err != nil || blocks == 0 {
@@ -84,14 +85,14 @@ func (p *Pool[J]) Run(ctx context.Context, params, x []float64, members int, do 
 	} else {
 		p.spread(c)
 	}
-	if !c.cancelled.Load() && c.failures == nil {
+	if c.failures == nil {
 		return nil, nil, nil
 	}
 	failed = slices.Sorted(maps.Keys(c.failures))
 	for _, member := range failed {
 		errs = append(errs, c.failures[member])
 	}
-	return failed, errs, ctx.Err()
+	return failed, errs, cmp.Or(c.err, ctx.Err())
 }
 
 func (p *Pool[J]) spread(c *call[J]) {
@@ -149,12 +150,12 @@ func (p *Pool[J]) work(c *call[J], s *seat[J]) (n int64) {
 		}
 		first := int(i) * p.size
 		s.job.Load(c.x, first, min(p.size, c.members-first))
-		if c.ctx.Err() != nil || c.do(s.job, int(i)) != nil {
-			c.cancelled.Store(true)
+		err := c.ctx.Err()
+		if err == nil {
+			err = c.do(s.job, int(i))
 		}
-		w := s.job.Base()
-		for lane := range w.Failures() {
-			c.fail(first+lane, w.failed[lane])
+		if w := s.job.Base(); err != nil || w.AnyFailed() {
+			c.record(w, err)
 		}
 	}
 	if n > 0 && c.finished.Add(n) == c.blocks {
@@ -163,11 +164,14 @@ func (p *Pool[J]) work(c *call[J], s *seat[J]) (n int64) {
 	return n
 }
 
-func (c *call[J]) fail(member int, err error) {
+// record notes the error of a block, and those of its members.
+func (c *call[J]) record(w *Worker, err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.failures == nil {
+	if c.err = cmp.Or(c.err, err); c.failures == nil {
 		c.failures = map[int]error{}
 	}
-	c.failures[member] = err
+	for lane := range w.Failures() {
+		c.failures[w.First+lane] = w.failed[lane]
+	}
 }

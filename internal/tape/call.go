@@ -60,7 +60,7 @@ type CurveUse struct {
 func Apply(c Curve, t *Node, p []*Node) *Node {
 	for _, n := range ordered([]*Node{t}) {
 		if n.rate == perSolve || n.rate == perMember || n.op == opCurve {
-			return Invalid(errors.New("a curve's argument may depend on the time alone; for a function of the state, use arithmetic, a network or sym.External"))
+			return invalid(errors.New("a curve's argument may depend on the time alone; for a function of the state, use arithmetic, a network or sym.External"))
 		}
 	}
 	use := &CurveUse{Curve: c, Count: len(p)}
@@ -70,7 +70,7 @@ func Apply(c Curve, t *Node, p []*Node) *Node {
 			use.First = j
 		}
 		if !ok || segment != Param || j != use.First+i {
-			return Invalid(errors.New("a curve's parameters must be a contiguous run of the system's"))
+			return invalid(errors.New("a curve's parameters must be a contiguous run of the system's"))
 		}
 	}
 	return &Node{op: opCurve, rate: perTime, a: t, extra: &extra{curve: use}}

@@ -26,19 +26,19 @@ func (d deriver) partials(n *Node) []partial {
 		return []partial{{a, b}, {b, a}}
 	case opDiv:
 		inverse := Div(one, b)
-		return []partial{{a, inverse}, {b, Neg(Mul(n, inverse))}}
+		return []partial{{a, inverse}, {b, neg(Mul(n, inverse))}}
 	case opSqrt:
 		return []partial{{a, Div(Const(0.5), n)}}
 	case opExp:
 		return []partial{{a, n}}
 	case opTanh:
-		return []partial{{a, Add(one, Neg(Mul(n, n)))}}
+		return []partial{{a, Add(one, neg(Mul(n, n)))}}
 	case opMax:
 		half := Const(0.5)
-		lean := Mul(half, &Node{op: opSign, rate: n.rate, a: Add(a, Neg(b))})
-		return []partial{{a, Add(half, lean)}, {b, Add(half, Neg(lean))}}
+		lean := Mul(half, &Node{op: opSign, rate: n.rate, a: Add(a, neg(b))})
+		return []partial{{a, Add(half, lean)}, {b, Add(half, neg(lean))}}
 	case opCurve:
-		return []partial{{a, Invalid(errors.New("a curve cannot be differentiated by its argument"))}}
+		return []partial{{a, invalid(errors.New("a curve cannot be differentiated by its argument"))}}
 	case opResult:
 		return d.resultPartials(n.a, n.ref.Index)
 	}
@@ -48,7 +48,7 @@ func (d deriver) partials(n *Node) []partial {
 func (d deriver) resultPartials(call *Node, result int) []partial {
 	f, args := call.extra.function, call.arguments()
 	if f.Partials == nil {
-		missing := Invalid(errors.New("an external function lacks a derivative that is needed"))
+		missing := invalid(errors.New("an external function lacks a derivative that is needed"))
 		d[call] = slices.Repeat([]*Node{missing}, f.Results*len(args))
 	} else if d[call] == nil {
 		d[call] = f.Partials(args)
@@ -108,7 +108,7 @@ func ownTangent(n *Node, direction func(*Node) *Node) *Node {
 	case !moves:
 		return zero
 	case use.direction != nil:
-		return Invalid(errCurveTwice)
+		return invalid(errCurveTwice)
 	}
 	use.direction = along
 	return &Node{op: opCurve, rate: perTime, a: n.a, extra: &extra{curve: &use}}
@@ -119,7 +119,7 @@ var errCurveTwice = errors.New("a curve has no second derivative by its paramete
 // Derivative returns the derivative of a node by one that it was built from.
 func Derivative(of, by *Node) *Node {
 	if by.op == opConst {
-		return Invalid(errors.New("cannot differentiate by a constant"))
+		return invalid(errors.New("cannot differentiate by a constant"))
 	}
 	return Tangents([]*Node{of}, func(n *Node) *Node {
 		if n == by || n.op == opVar && *n == *by {
@@ -148,7 +148,7 @@ func Cotangents(roots, seeds []*Node) []Leaf {
 	for _, n := range slices.Backward(order) {
 		switch use := n.CurveUse(); {
 		case use != nil && use.direction != nil:
-			leaves = append(leaves, Leaf{n, Invalid(errCurveTwice)})
+			leaves = append(leaves, Leaf{n, invalid(errCurveTwice)})
 		case use != nil || n.op == opVar:
 			leaves = append(leaves, Leaf{n, sum[n]})
 		default:
@@ -167,6 +167,3 @@ func (n *Node) CurveUse() *CurveUse {
 	}
 	return n.extra.curve
 }
-
-// Argument returns the point at which the curve n is evaluated.
-func (n *Node) Argument() *Node { return n.a }

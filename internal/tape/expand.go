@@ -18,7 +18,7 @@ func expandExp(x *Node) *Node {
 	k, small := reduce(clamp(x, -750, 710))
 	// 2ᵏ alone may be out of range where the result is not, so apply it in halves.
 	half := round(Mul(Const(0.5), k))
-	return Mul(Mul(Add(one, small), exp2(half)), exp2(Add(k, Neg(half))))
+	return Mul(Mul(Add(one, small), exp2(half)), exp2(Add(k, neg(half))))
 }
 
 func expandTanh(x *Node) *Node {

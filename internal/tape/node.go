@@ -125,13 +125,10 @@ func (n *Node) Variable() (segment, i int, ok bool) {
 	return n.ref.Segment, n.ref.Index / vec.Lanes, true
 }
 
-// IsZero reports whether n is the constant 0.
-func (n *Node) IsZero() bool { return n.is(0) }
-
 func (n *Node) is(c float64) bool { return n.op == opConst && n.value == c }
 
-// Invalid returns a node that makes [Compile] fail with err.
-func Invalid(err error) *Node { return &Node{op: opInvalid, rate: perMember, extra: &extra{err: err}} }
+// invalid returns a node that makes [Compile] fail with err.
+func invalid(err error) *Node { return &Node{op: opInvalid, rate: perMember, extra: &extra{err: err}} }
 
 // Mark returns a new node with the value of a, to differentiate by.
 func Mark(a *Node) *Node { return &Node{op: opMark, rate: a.rate, a: a} }
@@ -158,8 +155,8 @@ func Mul(a, b *Node) *Node {
 	return binary(opMul, a, b, func(x, y float64) float64 { return x * y })
 }
 
-// Neg returns −a.
-func Neg(a *Node) *Node { return Mul(Const(-1), a) }
+// neg returns −a.
+func neg(a *Node) *Node { return Mul(Const(-1), a) }
 
 // Div returns a/b.
 func Div(a, b *Node) *Node {
@@ -193,52 +190,4 @@ func unary(op op, a *Node, fold func(float64) float64) *Node {
 		return Const(fold(a.value))
 	}
 	return &Node{op: op, rate: a.rate, a: a}
-}
-
-// ordered returns every node under the roots, each after its operands.
-func ordered(roots []*Node) []*Node {
-	order, seen := make([]*Node, 0, typical), make(map[*Node]bool, typical)
-	var visit func(*Node)
-	visit = func(n *Node) {
-		if n != nil && !seen[n] {
-			seen[n] = true
-			visit(n.a)
-			visit(n.b)
-			order = append(order, n)
-		}
-	}
-	for _, n := range roots {
-		visit(n)
-	}
-	return order
-}
-
-// Size returns the number of nodes under the roots.
-func Size(roots []*Node) int { return len(ordered(roots)) }
-
-// Substitute returns the roots at the time t and the state y.
-func Substitute(roots []*Node, t float64, y []*Node) []*Node {
-	replaced := map[*Node]*Node{}
-	for _, old := range ordered(roots) {
-		n := *old
-		n.a, n.b = replaced[n.a], replaced[n.b]
-		switch segment, i, ok := n.Variable(); {
-		case n == *Time:
-			replaced[old] = Const(t)
-		case ok && segment == State:
-			replaced[old] = y[i]
-		case n.op == opCurve || n.a == nil:
-			replaced[old] = &n
-		default:
-			if n.rate = n.a.rate; n.b != nil {
-				n.rate = max(n.rate, n.b.rate)
-			}
-			replaced[old] = &n
-		}
-	}
-	out := make([]*Node, len(roots))
-	for i, n := range roots {
-		out[i] = replaced[n]
-	}
-	return out
 }
