@@ -26,8 +26,9 @@ type Settings struct {
 	// columns, so that the fit does not depend on the parameters' units.
 	Scale []float64
 
-	// Radius limits the first step, in units of Scale. By default the first
-	// step tried is the whole Gauss–Newton step.
+	// Radius limits the first step, in units of Scale. By default it is the
+	// length of the parameters or of the residuals, whichever is more. If Scale
+	// is given or all parameters are zero, the default is no limit.
 	Radius float64
 }
 
@@ -74,6 +75,11 @@ func LeastSquares(ctx context.Context, problem Problem, p []float64, settings *S
 		}
 		if s.Scale == nil {
 			l.rescale(jac)
+		}
+		if size := l.size(); l.Jacobians == 1 && s.Radius == 0 && s.Scale == nil && size > 0 {
+			// Along a weak direction the whole step can be astronomical, and an
+			// equation with such parameters takes seconds to give up on.
+			l.radius = max(size, math.Sqrt(l.Loss))
 		}
 		l.factor.reset(jac, l.scale)
 		if l.Stop = l.iterate(ctx); l.Stop == Interrupted {
@@ -130,11 +136,16 @@ func (l *marquardt) rescale(jac []float64) {
 	}
 }
 
+// size returns the length of the scaled parameters.
+func (l *marquardt) size() float64 {
+	return floats.Norm(floats.DivTo(make([]float64, len(l.Params)), l.Params, l.scale), 2)
+}
+
 // iterate shrinks the trust region until a step lowers the loss, and takes it.
 // It returns IterationLimit if there is more to do.
 func (l *marquardt) iterate(ctx context.Context) Stop {
 	head := l.factor.project(l.Residuals)
-	size := floats.Norm(floats.DivTo(make([]float64, len(head)), l.Params, l.scale), 2)
+	size := l.size()
 	whole, promise := l.factor.within(head, math.Inf(1))
 	distance := floats.Norm(whole, 2)
 	for ctx.Err() == nil {

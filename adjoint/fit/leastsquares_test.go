@@ -152,3 +152,17 @@ func TestLeastSquaresBadInput(t *testing.T) {
 		}
 	}
 }
+
+// The Gauss–Newton step from here has a length of about 1e9.
+func TestFirstStepIsModest(t *testing.T) {
+	var farthest float64
+	problem := numeric(2, func(r, p []float64) {
+		farthest = max(farthest, math.Hypot(p[0], p[1]))
+		gap := p[0] - p[1]
+		r[0], r[1] = p[0]+p[1]-2, p[0]+p[1]+1e-9*gap+gap*gap*gap-3
+	})
+	got, err := fit.LeastSquares(t.Context(), problem, []float64{1, 1}, nil)
+	if err != nil || got.Loss > 1e-20 || farthest > 100 {
+		t.Errorf("got %+v and error %v, after trying parameters of length %g", got, err, farthest)
+	}
+}
