@@ -53,6 +53,16 @@ func Sample(f Func, nodes []float64) (*Layers, error) {
 // Nodes returns a copy of the nodes.
 func (l *Layers) Nodes() []float64 { return slices.Clone(l.nodes) }
 
+// Breakpoints returns the points halfway between the nodes, where the value jumps
+// and an adaptive solver has to stop.
+func (l *Layers) Breakpoints() []float64 {
+	jumps := make([]float64, len(l.nodes)-1)
+	for i := range jumps {
+		jumps[i] = l.nodes[i]/2 + l.nodes[i+1]/2
+	}
+	return jumps
+}
+
 // Params returns a copy of the weights, in rising z.
 func (l *Layers) Params() []float64 { return slices.Clone(l.weights) }
 

@@ -19,8 +19,8 @@ const (
 
 // FromTable returns the metric with the values f at the points z, in any order.
 // The points lie in [0, 1] and come within 0.15 of each end and 1/3 of one
-// another, and the values
-// have to describe a black hole as for [FromFunc]. The cost is linear in the rows.
+// another, and the values have to describe a black hole as for [FromFunc]. The
+// cost is linear in the rows.
 //
 // Between the rows G is a not-a-knot cubic from gonum/interp. Where a polynomial
 // explains the rows down to their noise it is used instead, which keeps rounded
