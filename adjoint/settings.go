@@ -35,7 +35,7 @@ const (
 // Settings control a [Solver]. A nil pointer or a zero field means the default.
 type Settings struct {
 	// ODE holds the method, the tolerances and the output times. Events cannot
-	// be differentiated.
+	// be differentiated, and a Jacobian given to Radau serves the state alone.
 	ODE ode.Settings
 
 	Mode Mode
