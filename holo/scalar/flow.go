@@ -75,7 +75,7 @@ func newFlow(r metricfn.Func, v Potential, s *Settings) (*Flow, error) {
 	}
 	var lag float64
 	if s.Staggered {
-		lag = -s.step()
+		lag = -s.grid().Step()
 	}
 	n := len(r.Params())
 	f := &Flow{Params: append(r.Params(), v.couplings()...)}
@@ -87,7 +87,7 @@ func newFlow(r metricfn.Func, v Potential, s *Settings) (*Flow, error) {
 		},
 	}
 	if s.Layers > 0 {
-		f.ODE = ode.Settings{Method: ode.Euler, Grid: s.grid()}
+		f.ODE = ode.Settings{Method: ode.Euler, Grid: s.grid().Points()}
 		return f, nil
 	}
 	f.ODE = ode.Settings{RelTol: s.Tol}
@@ -106,9 +106,12 @@ func checkFriction(r metricfn.Func, s *Settings) error {
 	if s.Layers == 0 {
 		probe.Layers = 32
 	}
-	for _, z := range probe.grid()[1:] {
-		if w := r.At(z); math.IsNaN(w) || math.IsInf(w, 0) {
+	for _, z := range probe.grid().Points()[1:] {
+		switch w := r.At(z); {
+		case math.IsNaN(w) || math.IsInf(w, 0):
 			return fmt.Errorf("scalar: the friction is not finite: R(%.6g) = %v", z, w)
+		case s.Layers == 0 && math.Abs(z*w) > MaxFriction:
+			return fmt.Errorf("scalar: the friction has R(%.6g) = %v, and zR may be at most %g in size", z, w, MaxFriction)
 		}
 	}
 	return nil

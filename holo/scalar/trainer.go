@@ -41,7 +41,7 @@ func NewTrainer(samples []Sample, v Potential, r *Recipe) (*Trainer, error) {
 		return nil, err
 	}
 	t := &Trainer{recipe: recipe, adam: fit.Adam{Rate: recipe.Rate}, rng: rand.New(rand.NewPCG(recipe.Seed, 0))}
-	nodes := recipe.grid()[1:]
+	nodes := recipe.grid().Points()[1:]
 	if t.form, err = firstWeights(nodes, t.rng); err != nil {
 		return nil, err
 	}

@@ -33,7 +33,7 @@ func NewFlow(f metricfn.Func, s *Settings) (*Flow, error) {
 	}
 	flow := &Flow{System: system(f), From: r.Cutoffs.IR, To: r.Cutoffs.UV}
 	if r.Layers > 0 {
-		flow.ODE = ode.Settings{Method: ode.Euler, Grid: r.grid()}
+		flow.ODE = ode.Settings{Method: ode.Euler, Grid: r.grid().Points()}
 		return flow, nil
 	}
 	if flow.From == 1 {
@@ -86,7 +86,7 @@ func checkMetric(f metricfn.Func, s *Settings) error {
 	if s.Layers == 0 {
 		probe.Layers = 256
 	}
-	for _, z := range probe.grid()[1:] {
+	for _, z := range probe.grid().Points()[1:] {
 		switch w := f.At(z); {
 		case w == 0 && s.Layers > 0:
 			return fmt.Errorf("shear: the weight at z = %.6g is zero, and its layer divides by it", z)

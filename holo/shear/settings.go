@@ -3,8 +3,8 @@ package shear
 import (
 	"cmp"
 	"fmt"
-	"math"
 
+	"github.com/holode/holode/holo/internal/layers"
 	"github.com/holode/holode/holo/internal/spectral"
 	"github.com/holode/holode/metricfn"
 )
@@ -50,35 +50,25 @@ func (s *Settings) Nodes() ([]float64, error) {
 		return nil, err
 	}
 	if r.Layers == 0 {
-		return nil, layerCountError(0)
+		return nil, errNoLayers
 	}
-	return r.grid()[1:], nil
+	return r.grid().Points()[1:], nil
 }
 
-// grid returns UV and the layers' nodes.
-func (s *Settings) grid() []float64 {
-	z := make([]float64, s.Layers+1)
-	for n := range z {
-		z[n] = s.Cutoffs.UV + float64(n)*(s.Cutoffs.IR-s.Cutoffs.UV)/float64(s.Layers)
-	}
-	z[s.Layers] = s.Cutoffs.IR
-	return z
+func (s *Settings) grid() layers.Grid {
+	return layers.Grid{N: s.Layers, Low: s.Cutoffs.UV, High: s.Cutoffs.IR}
 }
 
-func layerCountError(n int) error {
-	return fmt.Errorf("shear: the number of layers is %d, and has to be from 1 to %d", n, MaxLayers)
-}
+var errNoLayers = fmt.Errorf("shear: %w", layers.CountError(0))
 
 // resolve checks the settings, and fills in their defaults for the metric f.
 func (s *Settings) resolve(f metricfn.Func) (r Settings, err error) {
 	if s != nil {
 		r = *s
 	}
-	var nodes []float64
 	if weights, ok := f.(*metricfn.Layers); ok {
-		nodes = weights.Nodes()
-		r.Layers = cmp.Or(r.Layers, len(nodes))
-		r.Cutoffs = cmp.Or(r.Cutoffs, impliedCutoffs(nodes))
+		own := layers.Implied(weights.Nodes(), PaperUV)
+		r.Layers, r.Cutoffs = cmp.Or(r.Layers, own.N), cmp.Or(r.Cutoffs, Cutoffs{own.Low, own.High})
 	}
 	if r.Layers > 0 {
 		r.Cutoffs = cmp.Or(r.Cutoffs, Cutoffs{PaperUV, PaperIR})
@@ -87,33 +77,13 @@ func (s *Settings) resolve(f metricfn.Func) (r Settings, err error) {
 	r.Tol = cmp.Or(r.Tol, spectral.DefaultTol)
 	uv, ir := r.Cutoffs.UV, r.Cutoffs.IR
 	switch {
-	case r.Layers < 0 || r.Layers > MaxLayers:
-		return r, layerCountError(r.Layers)
 	case !(0 <= uv && uv < ir && ir <= 1):
 		return r, fmt.Errorf("shear: the cutoffs %v and %v are out of order; they need 0 ≤ UV < IR ≤ 1", uv, ir)
 	case !(r.Tol > 0 && r.Tol < 1):
 		return r, fmt.Errorf("shear: the tolerance %v is not between 0 and 1", r.Tol)
-	case nodes == nil:
-		return r, nil
-	case len(nodes) != r.Layers:
-		return r, fmt.Errorf("shear: the metric has %d layer weights, and cannot run as %d layers", len(nodes), r.Layers)
 	}
-	for n, z := range r.grid()[1:] {
-		if math.Abs(z-nodes[n]) > 1e-3*(ir-uv)/float64(r.Layers) {
-			return r, fmt.Errorf("shear: weight %d is at z = %v, but equal layers between the cutoffs %v and %v put it at %v", n+1, nodes[n], uv, ir, z)
-		}
+	if err := r.grid().Check(f); err != nil {
+		return r, fmt.Errorf("shear: %w", err)
 	}
 	return r, nil
-}
-
-// impliedCutoffs returns the cutoffs whose equal layers have the given nodes.
-// A single node does not fix UV, which is then the paper's.
-func impliedCutoffs(nodes []float64) Cutoffs {
-	last := len(nodes) - 1
-	c := Cutoffs{PaperUV, nodes[last]}
-	if last > 0 {
-		// Rounding undoes the error of the subtraction for any cutoff that was typed.
-		c.UV = math.Round((nodes[0]-(c.IR-nodes[0])/float64(last))*1e14) / 1e14
-	}
-	return c
 }

@@ -33,7 +33,7 @@ func SolveLayers(ctx context.Context, f metricfn.Func, omega []float64, s *Setti
 	n := len(flow.ODE.Grid)
 	switch {
 	case n == 0:
-		return nil, layerCountError(0)
+		return nil, errNoLayers
 	case len(omega) > maxLayerValues/n:
 		return nil, fmt.Errorf("shear: %d frequencies at %d layers is past the limit of %d values", len(omega), n-1, maxLayerValues)
 	}
