@@ -2,6 +2,7 @@ package scalar
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -39,6 +40,7 @@ type shooter struct {
 
 	x, start        []float64 // the inputs of the last shot, and of the last Jacobian
 	out, dp, lo, hi []float64
+	aimed           bool // whether the rows have been found before
 }
 
 // bind is a [holo.Binder].
@@ -53,7 +55,7 @@ func (r *reading) bind(m *holo.Model, x []float64, tol float64) (holo.Predictor,
 		s.start, largest = append(s.start, guess, at[0], at[1]), max(largest, math.Abs(guess))
 	}
 	if slices.Equal(x, r.x) {
-		s.start = r.start
+		s.start, s.aimed = r.start, true
 	}
 	r.x, r.start = slices.Clone(x), s.start
 	// A trial model that needs more steps is not worth following.
@@ -95,14 +97,17 @@ func (s *shooter) predict(ctx context.Context, dst, jac, p []float64) error {
 // aim finds every row's amplitude by Newton's method within a bracket, and sets
 // dst to the values there.
 func (s *shooter) aim(ctx context.Context, dst, p []float64) error {
-	const maxShots, enough = 24, 1e-8 // the last step is taken to first order
+	const maxShots, maxFast, enough = 24, 4, 1e-8 // the last step is taken to first order
 	s.x = append(s.x[:0], s.start...)
 	for i := range dst {
 		s.lo[i], s.hi[i] = 0, math.Inf(1)
 	}
 	lost := 0
-	for range maxShots {
-		if err := exceptBlowUps(s.batch.Solve(ctx, s.out, p, s.x)); err != nil {
+	for shot := range maxShots {
+		// A field that is too fast to follow has too large an amplitude, like one that
+		// blows up. But such shots are dear, so a trial model gets only a few.
+		err := exceptBlowUps(s.batch.Solve(ctx, s.out, p, s.x))
+		if err != nil && (s.aimed && shot >= maxFast || !errors.Is(err, errTooFast)) {
 			return err
 		}
 		lost = -1
@@ -123,6 +128,7 @@ func (s *shooter) aim(ctx context.Context, dst, p []float64) error {
 			*a = next
 		}
 		if lost < 0 {
+			s.aimed = true
 			return nil
 		}
 	}

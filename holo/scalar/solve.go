@@ -126,7 +126,10 @@ func (t *tester) test(ctx context.Context, points []Point) ([]End, error) {
 	return ends, nil
 }
 
-// exceptBlowUps returns err, unless it only says that some fields blew up.
+var errTooFast = errors.New("varies too fast to follow")
+
+// exceptBlowUps returns err, unless it only says that some fields blew up. That
+// includes stiffness, since checkFriction rules out its other cause.
 func exceptBlowUps(err error) error {
 	if err == nil {
 		return nil
@@ -136,8 +139,8 @@ func exceptBlowUps(err error) error {
 		return err
 	}
 	for i, cause := range batch.Errs {
-		if errors.Is(cause, ode.ErrStepLimit) || errors.Is(cause, ode.ErrStiff) {
-			return fmt.Errorf("scalar: the field of point %d varies too fast to follow: %w", batch.Members[i]+1, cause)
+		if errors.Is(cause, ode.ErrStepLimit) {
+			return fmt.Errorf("scalar: the field of point %d %w: %w", batch.Members[i]+1, errTooFast, cause)
 		}
 	}
 	return nil

@@ -127,7 +127,16 @@ func TestBlowUpFailsTheTest(t *testing.T) {
 		near(t, scalar.End{Point: scalar.Point{Phi: 1}, Label: scalar.Pass}, ends[0], 0, 1e-12)
 		near(t, must(scalar.Propagate(t.Context(), r, stable, []scalar.Point{{0.5, 0.1}}, s))[0], ends[2], 1e-10, 0)
 	}
-	_, err := scalar.Response(t.Context(), metricfn.BTZ(), stable, []float64{0.5, 20}, nil)
+	// Among many that blow up, the solver takes some for stiff.
+	box := make([]scalar.Point, 96)
+	for i := range box {
+		box[i] = scalar.Point{Phi: 3 * math.Sin(float64(i)), Pi: 3 * math.Cos(float64(i*i))}
+	}
+	must(scalar.Propagate(t.Context(), metricfn.Planar(3), stable, box, nil))
+	_, err := scalar.Propagate(t.Context(), metricfn.Fixed(func(float64) float64 { return -1e9 }), stable, box, nil)
+	wantError(t, err, "zR may be at most")
+
+	_, err = scalar.Response(t.Context(), metricfn.BTZ(), stable, []float64{0.5, 20}, nil)
 	wantError(t, err, "amplitude 20")
 }
 
