@@ -20,10 +20,10 @@ type Alternative struct {
 	LogWeight float64
 }
 
-// Blend returns the likeliest of the alternatives (the first, in a tie), with the uncertainty of them
-// all: each one's errors, and its distance from the likeliest, count as much as
-// it is probable. Those under 5%, which a 95% band may miss, are left out. There
-// have to be from 1 to 19 alternatives.
+// Blend returns the likeliest of the alternatives (the first, in a tie), with the
+// uncertainty of them all: each one's errors, and its distance from the likeliest,
+// count as much as it is probable. Those under 5%, which a 95% band may miss, are
+// left out. There have to be from 1 to 19 alternatives.
 func Blend(alternatives ...Alternative) *Result {
 	const negligible = 0.05
 	weights := make([]float64, len(alternatives))

@@ -81,7 +81,7 @@ func FitCondensate(ctx context.Context, c Condensate, settings *FitSettings) (*h
 		}
 		return result, nil
 	})
-	return fit.blend(ctx, s)
+	return fit.blend(ctx, s, curveOdds)
 }
 
 // approach returns a model near the data. From far off the likeliest account of a
@@ -156,12 +156,10 @@ func (c Condensate) magnitudes() ([]float64, error) {
 }
 
 func (c Condensate) problem(s FitSettings, rough bool, values holo.Column) holo.Problem {
-	p, uses := s.problem(rough)
+	radius := cmp.Or(c.Radius, c.naturalRadius())
+	p, uses := s.problem(rough, math.Pow(radius/c.naturalRadius(), 3)) // φ goes as L³
 	p.Functions[0].Guess, p.Functions[0].Scale = chiralFriction-1, 10
 	p.Functions[1].Scale *= 5
-	radius := cmp.Or(c.Radius, c.naturalRadius())
-	lambda := slices.IndexFunc(p.Scalars, func(s holo.Scalar) bool { return s.Name == CouplingName(Lambda) })
-	p.Scalars[lambda].Scale *= math.Pow(c.naturalRadius()/radius, 6) // φ goes as L³
 	p.Scalars = append(p.Scalars, holo.Scalar{Name: logRadiusName, Value: math.Log(radius), Known: c.Radius > 0, Scale: 0.7})
 	uses = append(uses, logRadiusName)
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 
 	"github.com/holode/holode/holo"
 )
@@ -58,8 +59,8 @@ func (s *FitSettings) guess() Potential {
 
 // problem returns the unknowns, and their names in the order of a flow's parameters.
 // The friction is a [metricfn.Pole]. A smooth one has no rest, and a rough one
-// next to no odd part.
-func (s *FitSettings) problem(rough bool) (p holo.Problem, uses []string) {
+// next to no odd part. The interactions are expected to matter where φ is about field.
+func (s *FitSettings) problem(rough bool, field float64) (p holo.Problem, uses []string) {
 	odd := holo.Function{Name: oddName, Guess: 1, Scale: 1.5, Decay: 0.12, MaxSize: s.Layers}
 	rest := holo.Function{Name: restName, Scale: 1e-14, MaxSize: 1}
 	if rough {
@@ -71,7 +72,7 @@ func (s *FitSettings) problem(rough bool) (p holo.Problem, uses []string) {
 	v := s.guess()
 	for _, n := range v.powers() {
 		_, known := s.Known[n]
-		p.Scalars = append(p.Scalars, holo.Scalar{Name: CouplingName(n), Value: v[n], Known: known, Scale: 2})
+		p.Scalars = append(p.Scalars, holo.Scalar{Name: CouplingName(n), Value: v[n], Known: known, Scale: 2 / math.Pow(field, float64(n-M2))})
 		uses = append(uses, CouplingName(n))
 	}
 	p.Scalars = append(p.Scalars, s.scalars()...)
@@ -84,17 +85,18 @@ type suspect struct {
 	cause func(*holo.Result) string
 }
 
+// decisive is the lead in log evidence that sets one account of the data above another.
+const decisive = 7
+
 // diagnose returns the error of a fit. For a misfit, it tries the suspects and
-// names the first that explains the data.
-func diagnose(ctx context.Context, err error, suspects ...suspect) error {
-	misfit, ok := errors.AsType[*holo.MisfitError](err)
-	if !ok {
-		return cmp.Or(ctx.Err(), err)
-	}
-	for _, s := range suspects {
-		if other, err := s.fit(); err == nil {
-			misfit.Cause = s.cause(other)
-			break
+// names the first that explains the data, and does so decisively better.
+func diagnose(ctx context.Context, result *holo.Result, err error, suspects ...suspect) error {
+	if misfit, ok := errors.AsType[*holo.MisfitError](err); ok {
+		for _, s := range suspects {
+			if other, err := s.fit(); err == nil && other.LogEvidence > result.LogEvidence+decisive {
+				misfit.Cause = s.cause(other)
+				break
+			}
 		}
 	}
 	return cmp.Or(ctx.Err(), err)

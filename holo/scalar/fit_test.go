@@ -67,7 +67,7 @@ func TestFitLabels(t *testing.T) {
 		"w = -1/2":                 {referenceSamples("-0.5"), metricfn.Quintessence(-0.5), paper, 0.005, 0.995},
 		"w = -3/4":                 {referenceSamples("-0.75"), metricfn.Quintessence(-0.75), paper, 0.005, 0.995},
 		"3 coth 3z":                {draw(metricfn.Planar(3), stable), metricfn.Planar(3), stable, 0.005, 0.995},
-		"printed":                  {draw(metricfn.PrintedQuintessence(-0.75), paper), metricfn.PrintedQuintessence(-0.75), paper, 0.03, 0.995},
+		"printed":                  {draw(metricfn.PrintedQuintessence(-0.75), paper), metricfn.PrintedQuintessence(-0.75), paper, 0.02, 0.995},
 	} {
 		t.Run(name, func(t *testing.T) {
 			result := must(scalar.FitLabels(t.Context(), c.samples, &scalar.FitSettings{Settings: network, Known: c.v}))
@@ -77,6 +77,16 @@ func TestFitLabels(t *testing.T) {
 			}
 		})
 	}
+}
+
+// Rounding blurs the band's edges, which must not pass for a wider band.
+func TestFitRoundedLabels(t *testing.T) {
+	samples := referenceSamples("-0.5")
+	for i, s := range samples {
+		samples[i].Point = scalar.Point{Phi: math.Round(s.Phi*1e3) / 1e3, Pi: math.Round(s.Pi*1e3) / 1e3}
+	}
+	result := must(scalar.FitLabels(t.Context(), samples, &scalar.FitSettings{Settings: network, Known: paper}))
+	checkFriction(t, result, metricfn.Quintessence(-0.5), 0.02, 0.9)
 }
 
 func TestFitLabelsContinuous(t *testing.T) {
@@ -126,6 +136,7 @@ func TestFitLongCurve(t *testing.T) {
 }
 
 func TestFitCurveOfOtherShapes(t *testing.T) {
+	steep := scalar.Potential{scalar.M2: -2, scalar.Lambda: 2}
 	sextic := scalar.Potential{scalar.M2: -1, scalar.Lambda: 1, 6: -0.3}
 	for name, c := range map[string]struct {
 		r          metricfn.Func
@@ -136,6 +147,8 @@ func TestFitCurveOfOtherShapes(t *testing.T) {
 		"a residue of 1/4": {metricfn.PrintedQuintessence(-0.75), paper, amplitudes(1.5, 30), scalar.FitSettings{Known: paper}},
 		"a spiral":         {metricfn.BTZ(), paper, amplitudes(4, 60), scalar.FitSettings{Known: paper, Residue: 1}},
 		"both arms":        {metricfn.Planar(3), stable, floats.Span(make([]float64, 41), -1, 1.5), scalar.FitSettings{Known: stable, Residue: 1}},
+		"near a blow-up":   {metricfn.Planar(3), steep, amplitudes(1.5, 30), scalar.FitSettings{Known: steep, Residue: 1}},
+		"a small field":    {metricfn.BTZ(), scalar.Potential{scalar.M2: -1, scalar.Lambda: -100}, amplitudes(0.15, 30), scalar.FitSettings{Residue: 1}},
 		"a sextic term":    {metricfn.BTZ(), sextic, amplitudes(1.5, 30), scalar.FitSettings{Learn: []int{6}, Residue: 1}},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -186,6 +199,10 @@ func TestFitCurveNamesTheCause(t *testing.T) {
 	wantError(t, err, "continuous")
 	result, err := scalar.FitCurve(t.Context(), curve, &scalar.FitSettings{Known: stable, Residue: 1})
 	wantMisfit(t, result, err, "the couplings seem to be")
+	curve = scalar.NewCurve(referenceCurve("w0")[:10])
+	floats.Scale(-1, curve.Pi.Values)
+	result, err = scalar.FitCurve(t.Context(), curve, &scalar.FitSettings{Known: paper, Residue: 1})
+	wantMisfit(t, result, err, "opposite sign")
 }
 
 func TestModelFile(t *testing.T) {

@@ -6,6 +6,8 @@ import (
 	"math"
 	"math/cmplx"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/holode/holode/holo"
 )
 
@@ -47,13 +49,33 @@ func FitCurve(ctx context.Context, curve Curve, settings *FitSettings) (*holo.Re
 	if err != nil {
 		return nil, err
 	}
-	fit := fitter(func(s FitSettings, rough bool) (*holo.Result, error) {
-		p, uses := s.problem(rough)
-		p.Data = []holo.Data{polar.data(uses)}
-		return holo.Fit(ctx, p, nil)
-	})
-	result, err := fit.blend(ctx, s)
-	return result, diagnose(ctx, err, s.suspectCouplings(fit)...)
+	fit := polar.fitter(ctx)
+	result, err := fit.blend(ctx, s, curveOdds)
+	mirrored := suspect{
+		func() (*holo.Result, error) { return curve.fitMirrored(ctx, s) },
+		func(*holo.Result) string {
+			return "π seems to have the opposite sign: here it is dφ/dz, with z rising away from the horizon, so negate that column"
+		},
+	}
+	return result, diagnose(ctx, result, err, append([]suspect{mirrored}, s.suspectCouplings(fit)...)...)
+}
+
+func (p *polar) fitter(ctx context.Context) fitter {
+	return func(s FitSettings, rough bool) (*holo.Result, error) {
+		problem, uses := s.problem(rough, min(1, floats.Norm(p.radius, math.Inf(1))))
+		problem.Data = []holo.Data{p.data(uses)}
+		return holo.Fit(ctx, problem, nil)
+	}
+}
+
+// fitMirrored fits a smooth R to the curve with π negated.
+func (c Curve) fitMirrored(ctx context.Context, s FitSettings) (*holo.Result, error) {
+	c.Pi.Values = floats.ScaleTo(make([]float64, len(c.Pi.Values)), -1, c.Pi.Values)
+	p, err := newPolar(c)
+	if err != nil {
+		return nil, err
+	}
+	return p.fitter(ctx)(s, false)
 }
 
 // linear reports whether the field is known to be free.

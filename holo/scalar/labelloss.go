@@ -2,6 +2,7 @@ package scalar
 
 import (
 	"context"
+	"errors"
 	"math"
 	"slices"
 
@@ -19,18 +20,19 @@ const (
 )
 
 // An edge is that of the band |F| < threshold, under Gaussian noise of size blur.
-type edge struct{ threshold, blur float64 }
+// For passing points it lies inset blurs inside the threshold.
+type edge struct{ threshold, blur, inset float64 }
 
-// inset is how far inside the threshold, in blurs, the edge for passing points
-// lies. It is where -log Φ(-x) = 1, which takes out the bias for a sharp band.
-const inset = 0.3375
+// sharpInset takes out the bias of blurring a band that is in truth sharp. It is
+// where -log Φ(-x) = 1.
+const sharpInset = 0.3375
 
 // beyond returns how far a point is on the wrong side of its edge, in blurs, and
 // the derivative by F.
 func (e edge) beyond(f float64, label int) (x, byF float64) {
 	x, byF = (math.Abs(f)-e.threshold)/e.blur, math.Copysign(1/e.blur, f)
 	if label == Pass {
-		return x + inset, byF
+		return x + e.inset, byF
 	}
 	return -x, -byF
 }
@@ -41,7 +43,7 @@ func (e edge) chance(f float64, label int) (p, byF float64) {
 	x, xByF := e.beyond(f, label)
 	p, byF = normal.CDF(-x), -normal.Prob(x)*xByF
 	if label == Pass { // the band's other side
-		x += 2 * (e.threshold/e.blur - inset)
+		x += 2 * (e.threshold/e.blur - e.inset)
 		p, byF = p-normal.CDF(-x), byF+normal.Prob(x)*xByF
 	}
 	return p, byF
@@ -50,7 +52,7 @@ func (e edge) chance(f float64, label int) (p, byF float64) {
 // logLikelihood returns that of all the labels under the result so far. The
 // density of a passing point across the band is |∇F| times that of its F.
 func (b *band) logLikelihood(e edge) (sum float64) {
-	width, stray := 2*(e.threshold-inset*e.blur), math.Exp(-wrongOdds/2)/extent(b.pass)
+	width, stray := 2*(e.threshold-e.inset*e.blur), math.Exp(-wrongOdds/2)/extent(b.pass)
 	for i, f := range b.passF {
 		density := stray
 		if p, _ := e.chance(f, Pass); p*b.slope[i] > 0 {
@@ -192,7 +194,7 @@ func (b *band) solver(m *holo.Model, slopes bool) (*adjoint.Solver, error) {
 }
 
 // evaluate returns F and, on request, |∇F| at each point under the result so far.
-// They are NaN where the field blows up.
+// They are NaN where the field blows up, or varies too fast to be near the band.
 func (b *band) evaluate(ctx context.Context, points []Point, slopes bool) (f, slope []float64, err error) {
 	solver, err := b.solver(b.result.Model, slopes)
 	if err != nil {
@@ -200,7 +202,8 @@ func (b *band) evaluate(ctx context.Context, points []Point, slopes bool) (f, sl
 	}
 	width := solver.Outputs()
 	out := make([]float64, width*len(points))
-	if err := exceptBlowUps(solver.Solve(ctx, out, b.result.Params(b.uses...), flatten(points))); err != nil {
+	err = exceptBlowUps(solver.Solve(ctx, out, b.result.Params(b.uses...), flatten(points)))
+	if err != nil && !errors.Is(err, errTooFast) {
 		return nil, nil, err
 	}
 	for row := range slices.Chunk(out, width) {
