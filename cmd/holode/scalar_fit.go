@@ -3,6 +3,8 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"maps"
 	"math"
 	"slices"
@@ -80,7 +82,7 @@ The exit status is 2 if the best R does not explain the data.`,
 		case *condensate:
 			return r.fitCondensate(cmd, scalar.Condensate{Mass: t.Values("mass"), Value: measurements(t, "condensate", "err"), Radius: float64(radius)}, &set)
 		case labels == nil:
-			return r.fitResponse(cmd, scalar.Curve{Phi: measurements(t, "phi", "phi_err", "err"), Pi: measurements(t, "pi", "pi_err", "err")}, &set)
+			return r.fitResponse(cmd, t, &set)
 		}
 		samples := make([]scalar.Sample, t.Rows)
 		for i, p := range pairUp(t.Values("phi"), t.Values("pi")) {
@@ -118,6 +120,7 @@ func (r *report) judgeLabels(ctx context.Context, m *holo.Model, samples []scala
 	if err != nil {
 		return nil, err
 	}
+	r.line("flow", "%s", describeFlow(set))
 	wrong := 0
 	test := figure.Panel{X: figure.Axis{Label: "φ"}, Y: figure.Axis{Label: "F at the cutoff", Min: -2 * set.Threshold, Max: 2 * set.Threshold}, Series: labelSeries()}
 	for i, end := range ends {
@@ -134,6 +137,18 @@ func (r *report) judgeLabels(ctx context.Context, m *holo.Model, samples []scala
 	return func() []figure.Panel { return []figure.Panel{samplePanel(samples), test} }, nil
 }
 
+// describeFlow names the flow. Labels do not always show which one made them, and
+// under another R comes out distorted.
+func describeFlow(set *scalar.Settings) string {
+	switch {
+	case set.Layers == 0:
+		return "continuous (labels from the paper's network need --layers 9)"
+	case set.Staggered:
+		return fmt.Sprintf("%d staggered layers", set.Layers)
+	}
+	return fmt.Sprintf("%d layers", set.Layers)
+}
+
 // labelSeries returns empty series for the failing points and, on top, the passing ones.
 func labelSeries() []figure.Series {
 	return []figure.Series{{Style: figure.Points, Label: "fails (1)", Color: figure.Orange}, {Style: figure.Points, Label: "passes (0)"}}
@@ -148,8 +163,31 @@ func samplePanel(samples []scalar.Sample) figure.Panel {
 	return p
 }
 
-func (r *report) fitResponse(cmd *cobra.Command, c scalar.Curve, set *scalar.FitSettings) error {
+// mayBeCondensate reports whether the two columns of a curve are as well explained
+// as a condensate, given what the fit of the curve returned.
+func mayBeCondensate(ctx context.Context, c scalar.Curve, set *scalar.FitSettings, res *holo.Result, verdict error) bool {
+	const precise = 1e-3
+	if verdict == nil && res.Data[0].Relative < precise {
+		return false
+	}
+	if verdict != nil { // the couplings may be part of the mistake
+		set = nil
+	}
+	_, err := scalar.FitCondensate(ctx, scalar.Condensate{Mass: c.Phi.Values, Value: c.Pi}, set)
+	return err == nil
+}
+
+func (r *report) fitResponse(cmd *cobra.Command, t *table.Table, set *scalar.FitSettings) error {
+	c := scalar.Curve{Phi: measurements(t, "phi", "phi_err", "err"), Pi: measurements(t, "pi", "pi_err", "err")}
 	res, verdict := scalar.FitCurve(cmd.Context(), c, set)
+	if !t.Headed && mayBeCondensate(cmd.Context(), c, set, res, verdict) {
+		const ambiguous = "the table has no header, and can be read as a chiral condensate against the quark mass: " +
+			"add --condensate if it is one, or a first line phi,pi if it is a response curve"
+		if res == nil {
+			return fmt.Errorf("%w; %s", verdict, ambiguous)
+		}
+		return errors.New(ambiguous)
+	}
 	if res == nil {
 		return verdict
 	}

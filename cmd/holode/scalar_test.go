@@ -68,7 +68,7 @@ func hundredthsOf(from, to, step int) (z []float64) {
 
 func TestFitScalarCurve(t *testing.T) {
 	dir := t.TempDir()
-	ok(t, "", "fit", "scalar", scalarData+"curve-w0.csv", "--out", dir, "--format", "svg")
+	ok(t, strings.TrimPrefix(readFile(t, scalarData, "curve-w0.csv"), "phi,pi\n"), "fit", "scalar", "-", "--out", dir, "--format", "svg")
 	metric := numbers(t, readFile(t, dir, "metric.csv"))
 	scalarNear(t, hundredthsOf(10, 100, 1), metric["z"], 0)
 	scalarNear(t, pluck(metric["z"], btzFriction), metric["R"], 1e-5)
@@ -80,6 +80,7 @@ func TestFitScalarCondensate(t *testing.T) {
 	if out := ok(t, table, "fit", "scalar", "-", "--condensate", "--out", t.TempDir(), "--format", "svg"); !strings.Contains(out, "L and λ are not separately determined") {
 		t.Errorf("the summary is %s", out)
 	}
+	fails(t, "add --condensate", table, "fit", "scalar", "-")
 }
 
 func TestTrainScalar(t *testing.T) {

@@ -42,6 +42,7 @@ type Spec struct {
 // A Table holds the columns that were found, in the file's row order.
 type Table struct {
 	Rows    int
+	Headed  bool     // whether a header named the columns
 	Found   []string // the columns that have values, by their names in the Spec
 	Ignored []string // the headings of the file's other columns
 
@@ -223,7 +224,7 @@ func (r *rowReader) table() (*Table, error) {
 	if err := r.marks.err(); err != nil {
 		return nil, err
 	}
-	t := &Table{Rows: r.rows, columns: r.columns}
+	t := &Table{Rows: r.rows, Headed: r.head.names != nil, columns: r.columns}
 	for _, c := range r.spec.Columns {
 		if found := r.columns[c.Name]; found != nil {
 			found.pad(r.rows)
