@@ -59,9 +59,17 @@ func (lin *linear) modes() []mode {
 
 // caution returns how much to add to the logarithm of each series' size. Data
 // that resolve only two or three terms cannot show that a function is rougher
-// than the prior thinks, so its prior is then widened up to threefold.
+// than the prior thinks, so its prior is then widened up to threefold. A series
+// that falls slowly stands in for something that it cannot resolve, and is widened
+// by the odds of its ratio, up to fourfold.
 func (lin *linear) caution() map[*hyper]float64 {
-	const few, most = 4.3, 3
+	const few, most, roughest = 4.3, 3, 4
+	extra := map[*hyper]float64{}
+	for _, u := range lin.unknowns {
+		for _, d := range u.decays() {
+			extra[&d.size] = min(max(d.rate.value, 0), math.Log(roughest))
+		}
+	}
 	defer lin.restore(lin.settings())
 	for _, h := range lin.hypers {
 		if finite(h.width) {
@@ -69,10 +77,10 @@ func (lin *linear) caution() map[*hyper]float64 {
 		}
 	}
 	lin.score()
-	resolved, extra := lin.determined(), map[*hyper]float64{}
+	resolved := lin.determined()
 	for _, u := range lin.unknowns {
 		if h := &u.decay.size; slices.Contains(lin.hypers, h) {
-			extra[h] = math.Log1p((most - 1) / (1 + math.Pow(floats.Sum(resolved[:len(u.theta)])/few, 6)))
+			extra[h] = max(extra[h], math.Log1p((most-1)/(1+math.Pow(floats.Sum(resolved[:len(u.theta)])/few, 6))))
 		}
 		resolved = resolved[len(u.theta):]
 	}

@@ -53,8 +53,8 @@ func (l *learner) search(ctx context.Context, budget int, knots bool) (*outcome,
 		best = best.against(ctx, min(budget, best.steps+maxSteps/3), best.afresh(offset))
 	}
 	best = best.against(ctx, budget, best.colder())
-	if knots {
-		best = best.against(ctx, budget, best.knotted())
+	for features := 1; knots && features <= maxFeatures; features++ {
+		best = best.against(ctx, budget, best.knotted(features))
 	}
 	return best, nil
 }

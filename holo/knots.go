@@ -9,19 +9,23 @@ import (
 	"gonum.org/v1/gonum/floats"
 )
 
-// knotted returns a learner with knots and a feature in each function whose
-// series falls slowly, or nil if there is no such function.
-func (o *outcome) knotted() (rival *learner) {
+// maxFeatures is the most features that a function gets.
+const maxFeatures = 2
+
+// knotted returns a learner with so many features in each function that has
+// fewer and a series that falls slowly, or nil if there is no such function.
+func (o *outcome) knotted(features int) (rival *learner) {
 	const (
 		slow   = 0.45 // a ratio between terms at which more degrees stop paying
-		enough = 7    // the determined terms that it takes to locate a feature
+		enough = 3    // the determined terms that it takes for each feature, and for the rest
 	)
 	l, determined := o.clone(), o.determined()
 	for _, u := range l.unknowns {
 		count := floats.Sum(determined[:len(u.theta)])
 		determined = determined[len(u.theta):]
-		if u.feature == nil && u.Size == 0 && u.MaxSize >= knotDegree+knotPieces && count > enough && u.decay.ratio() > slow {
-			u.addKnots()
+		rough := slices.ContainsFunc(u.decays(), func(d *decay) bool { return d.ratio() > slow })
+		for rough && len(u.features) < features && u.MaxSize >= knotDegree+knotPieces && count > float64(enough*(features+1)) {
+			u.addFeature()
 			rival = l
 		}
 	}
@@ -38,8 +42,9 @@ func (o *outcome) moveFeatures(ctx context.Context) error {
 	}
 	settings, theta := o.settings(), o.theta()
 	for _, u := range o.unknowns {
-		if u.feature != nil && o.steps == 0 {
-			o.place(u)
+		// Each feature is placed given the others, and all but the last once more.
+		for k := 0; o.steps == 0 && k < 2*len(u.features)-1; k++ {
+			o.place(u, u.features[(k+len(u.features)-1)%len(u.features)])
 		}
 	}
 	if o.choose(o.all) > o.cost-worthwhile {
@@ -64,17 +69,16 @@ func (o *outcome) moveFeatures(ctx context.Context) error {
 	return nil
 }
 
-// place moves the feature of u to where the evidence is best, which choose alone
+// place moves a feature of u to where the evidence is best, which choose alone
 // could not find. It screens a grid of places and widths, each time supposing
 // that the rest of the function is smooth, and polishes the best few.
-func (lin *linear) place(u *unknown) {
+func (lin *linear) place(u *unknown, f *feature) {
 	const smoothRate, finalists = -1.5, 4
 	type candidate struct {
 		cost     float64
 		settings []float64
 	}
 	var all []candidate
-	f := u.feature
 	for _, width := range []float64{0.04, 0.08, 0.16} {
 		for centre := width / 2; centre < 1; centre += width {
 			f.centre.value, f.logWidth.value = centre, math.Log(width)

@@ -88,11 +88,11 @@ func (l *learner) clone() *learner {
 // listHypers gathers the settings of the prior and the noise.
 func (l *learner) listHypers() {
 	for _, u := range l.unknowns {
-		if u.smooth.count > 1 && u.Size == 0 {
-			l.hypers = append(l.hypers, &u.decay.size, &u.decay.rate)
+		for _, d := range u.decays() {
+			l.hypers = append(l.hypers, &d.size, &d.rate)
 		}
-		if f := u.feature; f != nil {
-			l.hypers, l.places = append(l.hypers, &f.size, &f.rate), append(l.places, &f.centre, &f.logWidth)
+		for _, f := range u.features {
+			l.places = append(l.places, &f.centre, &f.logWidth)
 		}
 	}
 	for _, s := range l.sets {

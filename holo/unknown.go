@@ -71,16 +71,16 @@ type feature struct {
 // An unknown is a function or a scalar that is being learned. It is its guess
 // plus a series, whose coefficients theta have independent Gaussian priors:
 // a constant, then for a function the Chebyshev polynomials, then perhaps the
-// terms of a feature. A scalar is the constant alone.
+// terms of its features. A scalar is the constant alone.
 type unknown struct {
 	Function
 	scalar bool
 
-	space   *space
-	smooth  family
-	decay   decay
-	feature *feature
-	theta   []float64
+	space    *space
+	smooth   family
+	decay    decay
+	features []*feature
+	theta    []float64
 }
 
 func newFunction(f Function) *unknown {
@@ -112,7 +112,7 @@ func (u *unknown) resize(terms int) bool {
 	if terms = min(terms, u.MaxSize, maxTerms); terms == old {
 		return false
 	}
-	if u.feature == nil {
+	if u.features == nil {
 		u.space = newSpace(terms-1, 1)
 	}
 	u.theta = slices.Replace(u.theta, min(old, terms), old, make([]float64, max(terms-old, 0))...)
@@ -120,35 +120,46 @@ func (u *unknown) resize(terms int) bool {
 	return true
 }
 
-// addKnots moves the function to a spline with interior knots, and gives it a
-// feature.
-func (u *unknown) addKnots() {
+// addFeature gives the function another feature, on a spline with interior knots.
+func (u *unknown) addFeature() {
 	u.space = newSpace(knotDegree, knotPieces)
 	u.smooth = u.space.smooth(u.smooth.count)
-	u.feature = &feature{decay: newDecay(0.1*u.Scale, 0.4), centre: newHyper(0.5, 1, 0.03), logWidth: newHyper(math.Log(0.06), 1, 0.3)}
-	u.feature.centre.lo, u.feature.centre.hi = 0, 1
-	u.feature.logWidth.lo, u.feature.logWidth.hi = math.Log(0.6/knotPieces), math.Log(0.3)
-	u.theta = append(u.theta, make([]float64, featureTerms)...)
+	f := &feature{decay: newDecay(0.1*u.Scale, 0.4), centre: newHyper(0.5, 1, 0.03), logWidth: newHyper(math.Log(0.06), 1, 0.3)}
+	f.centre.lo, f.centre.hi = 0, 1
+	f.logWidth.lo, f.logWidth.hi = math.Log(0.6/knotPieces), math.Log(0.3)
+	u.features, u.theta = append(u.features, f), append(u.theta, make([]float64, featureTerms)...)
 }
 
 func (u *unknown) clone() *unknown {
 	c := *u
-	if c.theta = slices.Clone(u.theta); u.feature != nil {
-		c.feature = new(*u.feature)
+	c.theta, c.features = slices.Clone(u.theta), nil
+	for _, f := range u.features {
+		c.features = append(c.features, new(*f))
 	}
 	return &c
 }
 
 // families returns the terms of the series, under the current prior.
 func (u *unknown) families() []*family {
-	f := u.feature
-	if f == nil {
-		return []*family{&u.smooth}
+	all := []*family{&u.smooth}
+	for _, f := range u.features {
+		if at := [2]float64{f.centre.value, f.logWidth.value}; at != f.at {
+			f.at, f.terms = at, u.space.feature(at[0], math.Exp(at[1]))
+		}
+		all = append(all, &f.terms)
 	}
-	if at := [2]float64{f.centre.value, f.logWidth.value}; at != f.at {
-		f.at, f.terms = at, u.space.feature(at[0], math.Exp(at[1]))
+	return all
+}
+
+// decays returns the priors that are left to the evidence.
+func (u *unknown) decays() (all []*decay) {
+	if u.smooth.count > 1 && u.Size == 0 {
+		all = append(all, &u.decay)
 	}
-	return []*family{&u.smooth, &f.terms}
+	for _, f := range u.features {
+		all = append(all, &f.decay)
+	}
+	return all
 }
 
 // appendWidths appends the prior's standard deviation for each of theta.
@@ -157,8 +168,8 @@ func (u *unknown) appendWidths(dst []float64) []float64 {
 		return append(dst, u.Scale)
 	}
 	dst = u.decay.appendWidths(append(dst, 5*u.Scale), u.smooth.count-1)
-	if u.feature != nil {
-		dst = u.feature.appendWidths(dst, featureTerms)
+	for _, f := range u.features {
+		dst = f.appendWidths(dst, featureTerms)
 	}
 	return dst
 }
