@@ -52,12 +52,19 @@ func Fit(ctx context.Context, p holo.Problem, settings *holo.Settings, suspects 
 			best, cause = other, s.explain(other)
 		}
 	}
+	convicted := best != nil && (failed || best.LogEvidence > result.LogEvidence+decisive)
+	if convicted { // or it has only come upon a better minimum
+		again, err := holo.Fit(ctx, p, &holo.Settings{Start: best.Model, NoKnots: true, MaxSteps: maxSteps})
+		if err == nil && again.LogEvidence > best.LogEvidence {
+			return again, nil
+		}
+	}
 	switch {
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	case failed:
 		misfit.Cause = cause
-	case best != nil && best.LogEvidence > result.LogEvidence+decisive:
+	case convicted:
 		verdict = &holo.MisfitError{Data: p.Data[0].Name, Residual: residual, Noise: best.Data[0].Residual, Strained: true, Cause: cause}
 	}
 	return result, verdict
