@@ -36,6 +36,10 @@ type Data struct {
 	// does not depend on the number of rows.
 	Analytic bool
 
+	// Exact says that the predictions are a closed formula, such as a few fixed
+	// steps. A smooth misfit is then not put down to the solver behind the data.
+	Exact bool
+
 	// Loss says that the data are no measurements with noise. Each prediction,
 	// less its value, is a residual whose square is twice its share of the
 	// negative log-likelihood. No noise is estimated and no misfit reported.

@@ -42,7 +42,7 @@ func (s *dataset) orders() (orders []int) {
 // mayDrift reports whether the data look computed rather than measured.
 func (s *set) mayDrift() bool {
 	given := slices.ContainsFunc(s.noise, func(n noise) bool { return n.source == FromErrors })
-	return s.panels != nil && !s.Loss && !given && s.relative() < maxDrift
+	return s.panels != nil && !s.Loss && !s.Exact && !given && s.relative() < maxDrift
 }
 
 // maxDrift is the largest drift, over the size of the values.

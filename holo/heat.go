@@ -68,19 +68,22 @@ func (o *outcome) colder() *learner {
 	return rival
 }
 
+// solverError is the relative error that a good solver leaves.
+const solverError = 1e-13
+
 // distrust raises the noise once more, for the bands, where the residuals are far
 // too small for a measurement. The data then come from a solver, whose error is
 // smooth, so the model has absorbed most of it. It is taken to be well above
 // what shows and, unless its drift is known, no less than a good solver leaves.
 func (l *learner) distrust() {
-	const computed, most, solver = 1e-9, 10, 1e-13
+	const computed, most = 1e-9, 10
 	for _, s := range l.sets {
 		h := &s.heat
 		switch {
 		case s.drift.size > 0:
 			h.value += math.Log(most)
 		case s.relative() < computed && !s.Loss:
-			h.value = max(h.value+min(h.value, math.Log(most)), math.Log(solver*s.signal/math.Sqrt(float64(s.count))))
+			h.value = max(h.value+min(h.value, math.Log(most)), math.Log(solverError*s.signal/math.Sqrt(float64(s.count))))
 		default:
 			continue
 		}

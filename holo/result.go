@@ -210,6 +210,9 @@ func (s *set) report(directions float64, tame bool) (Report, *MisfitError) {
 	// A smooth misfit shows best in the residuals that a model can change.
 	wrong := significant(own/ownDOF, ownDOF, noiseDOF) || significant(r.ChiSquare, dof, noiseDOF)
 	computed := r.Noise != FromErrors && (tame && r.Relative < numerical || r.Excess < jumpy && r.Relative < numerical/10)
+	if s.Exact {
+		computed = computed && r.Relative < solverError
+	}
 	switch {
 	case s.drift.size > 0 && (!wrong || computed):
 		for _, errs := range r.Errors {

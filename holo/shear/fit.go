@@ -12,6 +12,9 @@ import (
 // MinFrequencies is the fewest distinct values of |ω|, other than 0, that [Fit] accepts.
 const MinFrequencies = spectral.MinFrequencies
 
+// freeLayers is the most layers whose weights the spline can follow exactly.
+const freeLayers = 16
+
 // The names in a fitted [holo.Model].
 const (
 	MetricName        = spectral.MetricName
@@ -99,7 +102,11 @@ func (sp Spectrum) Problem(settings *FitSettings) (holo.Problem, error) {
 			holo.Scalar{Name: irName, Value: flow.Cutoffs.IR, Known: true})
 	}
 	p, err = observable(s.Contact).Problem(p, sp.Omega, spectral.Units{Temperature: s.Temperature, Normalisation: s.Normalisation}, sp.Re, sp.Im)
-	return p, wrap(err)
+	if err != nil {
+		return p, wrap(err)
+	}
+	p.Data[0].Exact = 0 < s.Layers && s.Layers <= freeLayers
+	return p, nil
 }
 
 // observable returns the viscosity, with or without the contact term.

@@ -86,6 +86,19 @@ func checkMetric(t *testing.T, what string, r *holo.Result, truth metricfn.Func,
 	}
 }
 
+func checkBand(t *testing.T, r *holo.Result, truth metricfn.Func) {
+	t.Helper()
+	z, held := band(99, 0, 0.99), 0
+	for i, e := range r.At(shear.MetricName, z...) {
+		if low, high := e.Band(); low <= truth.At(z[i]) && truth.At(z[i]) <= high {
+			held++
+		}
+	}
+	if held < 80 {
+		t.Errorf("the band holds the truth at %d of 99 points", held)
+	}
+}
+
 func TestFitReferenceTables(t *testing.T) {
 	// The limit on band C is a thirtieth of the paper's error.
 	for name, c := range map[string]struct {
@@ -132,6 +145,17 @@ func TestFitFindsKnotsForASharpFeature(t *testing.T) {
 	if knots := len(with.Splines[shear.MetricName].Breakpoints()); knots == 0 || a > b/5 {
 		t.Errorf("MRE %.2g with %d knots, and %.2g without", a, knots, b)
 	}
+}
+
+func TestFitFindsTwoSharpFeatures(t *testing.T) {
+	truth := fromG(func(z float64) float64 {
+		return 1 + 0.5*math.Exp(-(z-0.3)*(z-0.3)/(0.08*0.08)) + 0.3*math.Tanh((z-0.7)/0.05)
+	})
+	random := rand.New(rand.NewPCG(3, 3))
+	noisy := altered(spectrumOf(t, truth, nil, band(200, 0, 5)), func(v float64) float64 { return v + 1e-6*random.NormFloat64() })
+	result := fitted(t, noisy, nil)
+	checkMetric(t, "a bump and a step", result, truth, 7e-4)
+	checkBand(t, result, truth)
 }
 
 func TestFitImperfectData(t *testing.T) {
@@ -211,6 +235,23 @@ func TestFitLayers(t *testing.T) {
 	checkMetric(t, "from weights", continuous, truth, 1e-6)
 	back := fitted(t, spectrumOf(t, truth, layered, band(50, 0, 1)), &shear.FitSettings{Layers: 10, Start: continuous.Model})
 	checkMetric(t, "from a spline", back, truth, 1e-6)
+}
+
+// Weights that scatter widely have false minima, which must not pass for the truth.
+func TestFitOfWildWeightsIsRightOrAMisfit(t *testing.T) {
+	random := rand.New(rand.NewPCG(4, 4))
+	smooth := must(metricfn.Sample(metricfn.Schwarzschild(), must((&shear.Settings{Layers: 10}).Nodes())))
+	for range 2 {
+		p := smooth.Params()
+		for n := range p {
+			p[n] *= 1 + 0.1*random.NormFloat64()
+		}
+		truth := smooth.With(p)
+		result, err := shear.Fit(t.Context(), spectrumOf(t, truth, nil, band(200, 0, 1)), &shear.FitSettings{Layers: 10})
+		if _, misfit := errors.AsType[*holo.MisfitError](err); !misfit {
+			checkMetric(t, "wild weights", must(result, err), truth, 1e-6)
+		}
+	}
 }
 
 func TestFitUnitsAndPredictions(t *testing.T) {
