@@ -2,6 +2,7 @@ package shear
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/holode/holode/holo"
 	"github.com/holode/holode/holo/internal/spectral"
@@ -11,6 +12,10 @@ import (
 
 // MinFrequencies is the fewest distinct values of |ω|, other than 0, that [Fit] accepts.
 const MinFrequencies = spectral.MinFrequencies
+
+// MaxFitLayers is the most layers that [Fit] accepts. A fit's time grows with them,
+// and is a few seconds at the limit.
+const MaxFitLayers = 100_000
 
 // freeLayers is the most layers whose weights the spline can follow exactly.
 const freeLayers = 16
@@ -89,6 +94,9 @@ func (sp Spectrum) Problem(settings *FitSettings) (holo.Problem, error) {
 	flow, err := (&Settings{Layers: s.Layers, Cutoffs: s.Cutoffs}).resolve(nil)
 	if err != nil {
 		return holo.Problem{}, err
+	}
+	if s.Layers > MaxFitLayers {
+		return holo.Problem{}, fmt.Errorf("shear: a fit takes at most %d layers, not %d; the continuous flow is their limit", MaxFitLayers, s.Layers)
 	}
 	// N terms could give any weights, but only by swinging wildly between the nodes.
 	p := holo.Problem{Functions: []holo.Function{{Name: MetricName, Blackening: true, Guess: 1, MaxSize: 3 * s.Layers / 2}}}

@@ -330,6 +330,7 @@ func TestFitBadInput(t *testing.T) {
 		"4 frequencies and 5":  {spectrum: with(1, 2, 3, 4)},
 		"give the temperature": {spectrum: with(1, 2, 3, 4, 5e9)},
 		"temperature is -1":    {good, shear.FitSettings{Temperature: -1}},
+		"at most 100000":       {good, shear.FitSettings{Layers: 100_001}},
 		"number of layers":     {good, shear.FitSettings{Layers: -1}},
 	} {
 		if result, err := shear.Fit(t.Context(), c.spectrum, &c.settings); result != nil || err == nil || !strings.Contains(err.Error(), want) {
