@@ -8,6 +8,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"gonum.org/v1/gonum/floats"
@@ -72,6 +73,9 @@ The exit status is 2 if the best R does not explain the data.`,
 		}
 		t, err := r.readTable(cmd, args[0], spec)
 		if err != nil {
+			if !*condensate && strings.Contains(err.Error(), "condensate") { // in the header that it quotes
+				err = fmt.Errorf("%w; for a chiral condensate, add --condensate", err)
+			}
 			return err
 		}
 		labels := t.Values("label")

@@ -107,6 +107,7 @@ func TestScalarBadInput(t *testing.T) {
 		{"λ = 0", "", "fit scalar " + scalarData + "curve-w0.csv --m2 -1 --lambda 0"},
 		{"needs labelled points", "", "fit scalar " + scalarData + "curve-w0.csv --layers 9"},
 		{"needs --m2 and --lambda", "", "fit scalar " + scalarData + "labelled-w0.csv --train paper"},
+		{"add --condensate", "mass,condensate\n1,2\n", "fit scalar -"},
 		{"needs --condensate", "", "fit scalar - --radius 2"},
 		{"needs --train paper", "", "fit scalar - --epochs 2"},
 		{"neither a file nor a name", "", "solve scalar --metric rn:q=1 --amplitude 1"},
