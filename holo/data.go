@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"github.com/holode/holode/metricfn"
 )
 
 // MaxValue is the limit on the size of a measured value or its error.
@@ -35,6 +37,10 @@ type Data struct {
 	// interpolated, with a check on the error, so that the cost of an iteration
 	// does not depend on the number of rows.
 	Analytic bool
+
+	// Unseen, if not nil, returns the depths that the data do not reach of f, the
+	// fitted function that is first in Uses.
+	Unseen func(ctx context.Context, f metricfn.Func) (Unseen, error)
 
 	// Exact says that the predictions are a closed formula, such as a few fixed
 	// steps. A smooth misfit is then not put down to the solver behind the data.

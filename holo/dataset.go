@@ -77,8 +77,8 @@ func newDataset(d Data) *dataset {
 	return s
 }
 
-// unseen reports whether any column is too sparse to show its noise.
-func (s *dataset) unseen() bool {
+// sparse reports whether any column is too sparse to show its noise.
+func (s *dataset) sparse() bool {
 	return slices.ContainsFunc(s.noise, func(n noise) bool { return n.source == FromResiduals })
 }
 
@@ -86,7 +86,7 @@ func (s *dataset) unseen() bool {
 // take that of the noisiest column, as far as their own ceiling allows: with
 // nothing to go by, no value should count for much more than another.
 func (s *dataset) shareNoise(measured [][]int) {
-	if !s.unseen() {
+	if !s.sparse() {
 		return
 	}
 	var level float64

@@ -37,7 +37,7 @@ func Fit(ctx context.Context, p Problem, settings *Settings) (*Result, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, fmt.Errorf("holo: %w", err)
 	}
-	return best.result()
+	return best.result(ctx)
 }
 
 // search runs the learner, then its rivals, and returns the best outcome.

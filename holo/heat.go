@@ -41,7 +41,7 @@ func (l *learner) hot() bool {
 func (o *outcome) colder() *learner {
 	var heats []*hyper
 	for _, s := range o.sets {
-		if s.heat.value > math.Log(jumpy) || s.heat.value > 1 && (s.unseen() || s.count < safeTerms) {
+		if s.heat.value > math.Log(jumpy) || s.heat.value > 1 && (s.sparse() || s.count < safeTerms) {
 			heats, s.heat.lo = append(heats, &s.heat), 0
 		}
 	}

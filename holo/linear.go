@@ -129,7 +129,7 @@ func (lin *linear) score() float64 {
 	for k, s := range lin.sets {
 		trust[k] = math.Exp(-s.heat.value)
 		cost += lin.rest[k]*trust[k]*trust[k] + 2*float64(s.count)*s.heat.value
-		if !s.unseen() { // a known noise stands unless the data speak against it
+		if !s.sparse() { // a known noise stands unless the data speak against it
 			cost += s.heat.value
 		}
 	}

@@ -22,6 +22,9 @@ type Model struct {
 	Functions map[string]metricfn.Func
 	Scalars   map[string]float64
 
+	// Unseen holds, by function, the depths that no data have reached.
+	Unseen map[string]Unseen
+
 	modes  []mode
 	series map[string]*unknown // lets another fit go on exactly where this one ended
 }
@@ -71,7 +74,8 @@ func (m *Model) Params(names ...string) []float64 {
 // errors. These cover what the data leave open as well as their noise.
 //
 // It calls f on the model and on a few dozen that differ from it by 1e-6, so f
-// should be smooth, and accurate to 1e-8 or better.
+// should be smooth, and accurate to 1e-8 or better. A function with unseen depths
+// also changes its form, and so its parameters, for one of those calls.
 func (m *Model) Estimate(f func(*Model) ([]float64, error)) ([]Estimate, error) {
 	const step = 1e-6
 	values, err := f(m)
@@ -82,10 +86,10 @@ func (m *Model) Estimate(f func(*Model) ([]float64, error)) ([]Estimate, error) 
 	for i, v := range values {
 		estimates[i].Value = v
 	}
-	for _, mode := range m.modes {
-		moved, err := f(m.moved(mode, step))
+	for size, move := range m.deviations {
+		moved, err := f(move(step))
 		if err != nil { // perhaps the model is at the edge of the domain
-			if moved, err = f(m.moved(mode, -step)); err != nil {
+			if moved, err = f(move(-step)); err != nil {
 				return nil, err
 			}
 		}
@@ -94,10 +98,30 @@ func (m *Model) Estimate(f func(*Model) ([]float64, error)) ([]Estimate, error) 
 		}
 		for i := range estimates {
 			e := &estimates[i]
-			e.Error = math.Hypot(e.Error, (moved[i]-e.Value)*mode.Size/step)
+			e.Error = math.Hypot(e.Error, (moved[i]-e.Value)*size/step)
 		}
 	}
 	return estimates, nil
+}
+
+// deviations yields each independent way in which the model may be off: the step
+// that is one standard deviation, and the model that lies a given step away.
+func (m *Model) deviations(yield func(size float64, move func(step float64) *Model) bool) {
+	for _, mode := range m.modes {
+		if !yield(mode.Size, func(step float64) *Model { return m.moved(mode, step) }) {
+			return
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(m.Unseen)) {
+		move := func(step float64) *Model {
+			next := m.moved(mode{}, 0)
+			next.Functions[name] = m.Unseen[name].add(m.Functions[name], step)
+			return next
+		}
+		if m.Functions[name] != nil && !yield(1, move) {
+			return
+		}
+	}
 }
 
 // moved returns the model that lies a step along the mode's direction.
@@ -146,7 +170,8 @@ func (m *Model) Scalar(name string) Estimate {
 }
 
 // Predict returns the count predictions of a predictor that is bound to the
-// model, with their errors. It is like [Model.Estimate], and costs one Jacobian.
+// model, with their errors. It is like [Model.Estimate], but costs one Jacobian and
+// leaves out the unseen depths.
 func (m *Model) Predict(ctx context.Context, predict Predictor, count int, uses ...string) ([]Estimate, error) {
 	p := m.Params(uses...)
 	values := make([]float64, count)

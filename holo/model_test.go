@@ -87,7 +87,7 @@ func FuzzReadModel(f *testing.F) {
 	}
 	f.Add(head + `"functions": {"f": {"blackening": true, "spline": {"degree": 1, "knots": [0, 0.5, 1], "coefficients": [1, 2, 1]}},
 		"w": {"layers": {"nodes": [0.5, 1], "weights": [1, 2]}}}, "scalars": {"q": 2},
-		"uncertainty": [{"size": 0.1, "direction": {"f": [1, 0, -1], "w": [0, 1], "q": [1]}}]}`)
+		"uncertainty": [{"size": 0.1, "direction": {"f": [1, 0, -1], "w": [0, 1], "q": [1]}}], "unseen": {"f": {"reach": 0.5, "size": 1}}}`)
 	f.Fuzz(func(t *testing.T, file string) {
 		m, err := holo.ReadModel(strings.NewReader(file))
 		if err != nil {

@@ -26,6 +26,7 @@ type modelFile struct {
 	Functions map[string]functionFile `json:"functions,omitempty"`
 	Scalars   map[string]*float64     `json:"scalars,omitempty"`
 	Modes     []mode                  `json:"uncertainty,omitempty"`
+	Unseen    map[string]Unseen       `json:"unseen,omitempty"`
 }
 
 type functionFile struct {
@@ -38,7 +39,7 @@ type functionFile struct {
 // and its uncertainty exactly. A function that is made of Go code, and not of a
 // spline or layer weights, is left out; no learned function is.
 func (m *Model) MarshalJSON() ([]byte, error) {
-	file := modelFile{fileFormat, fileVersion, map[string]functionFile{}, map[string]*float64{}, m.modes}
+	file := modelFile{fileFormat, fileVersion, map[string]functionFile{}, map[string]*float64{}, m.modes, m.Unseen}
 	for name, f := range m.Functions {
 		var entry functionFile
 		if b, ok := f.(metricfn.Blackening); ok {
@@ -103,7 +104,7 @@ func parseModel(data []byte) (*Model, error) {
 	if len(file.Functions)+len(file.Scalars) == 0 {
 		return nil, errors.New("the file has no functions and no scalars")
 	}
-	m := &Model{Functions: map[string]metricfn.Func{}, Scalars: map[string]float64{}, modes: file.Modes}
+	m := &Model{Functions: map[string]metricfn.Func{}, Scalars: map[string]float64{}, Unseen: file.Unseen, modes: file.Modes}
 	sizes := map[string]int{}
 	for _, name := range slices.Sorted(maps.Keys(file.Functions)) {
 		f, err := file.Functions[name].build()
@@ -117,6 +118,11 @@ func parseModel(data []byte) (*Model, error) {
 			return nil, fmt.Errorf("scalar %q needs a number, and a name of its own", name)
 		}
 		m.Scalars[name], sizes[name] = *v, 1
+	}
+	for name, u := range file.Unseen {
+		if m.Functions[name] == nil || u.Reach < 0 || u.Reach > 1 || u.Size < 0 {
+			return nil, fmt.Errorf("the unseen depths of %q need such a function, a reach from 0 to 1, and a size that is not negative", name)
+		}
 	}
 	return m, checkModes(file.Modes, sizes)
 }

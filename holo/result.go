@@ -1,6 +1,7 @@
 package holo
 
 import (
+	"context"
 	"fmt"
 	"math"
 	"slices"
@@ -96,8 +97,11 @@ func (e *MisfitError) Error() string {
 	return text
 }
 
-func (o *outcome) result() (*Result, error) {
+func (o *outcome) result(ctx context.Context) (*Result, error) {
 	model, err := o.model(o.theta())
+	if err == nil {
+		err = o.findUnseen(ctx, model)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("holo: %w", err)
 	}

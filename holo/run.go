@@ -107,7 +107,7 @@ func (o *outcome) stuck() bool {
 	const far = 30
 	var excess float64
 	for _, s := range o.sets {
-		if !s.Loss && !s.unseen() {
+		if !s.Loss && !s.sparse() {
 			excess = max(excess, s.level)
 		}
 	}

@@ -197,6 +197,14 @@ func TestBandOpensPastTheDeepestSurface(t *testing.T) {
 	}
 }
 
+func TestAJointFitReachesAsFarAsItsDeepestData(t *testing.T) {
+	short, long := trial.Must(emd(30).Problem(nil)), trial.Must(emd(59).Problem(nil))
+	m := trial.Must(holo.Fit(t.Context(), trial.Must(holo.Join(long, short.Rename(entropy.ConstantName, "other"))), nil)).Model
+	if h := m.At(entropy.RadialName, 0.55, 0.85); h[0].Error > 1e-9 || h[1].Error < 0.01 {
+		t.Errorf("1/B² is %v inside z* = 0.6, and %v beyond it", h[0], h[1])
+	}
+}
+
 func TestRoundedWidths(t *testing.T) {
 	h, z := metricfn.EMDRadial(1), trial.Z()
 	computed, chosen := emd(98), exact(t, h, trial.Span(0.125, 3, 24))

@@ -69,28 +69,23 @@ func Fit(ctx context.Context, t Table, settings *FitSettings) (*holo.Result, err
 		return nil, err
 	}
 	floats.AddConst(problem.Scalars[0].Value, result.Data[0].Fitted[0])
-	if err := t.recordReach(ctx, result.Model); err != nil {
-		return nil, err
-	}
+	result.Scalars[ReachName] = result.Unseen[RadialName].Reach
 	if misfit, ok := errors.AsType[*holo.MisfitError](shearErr); ok {
 		misfit.Index, err = 1, misfit
 	}
 	return result, err
 }
 
-// recordReach stores in m where the widest measured strip turns.
-func (t Table) recordReach(ctx context.Context, m *holo.Model) error {
-	var widest float64
-	for i, l := range t.Width {
-		if !math.IsNaN(t.Entropy.Values[i]) {
-			widest = max(widest, l)
+// beyond returns the depths past where the given strip turns. No entropy can show
+// a feature there, however smooth the metric is further out.
+func beyond(width float64) func(context.Context, metricfn.Func) (holo.Unseen, error) {
+	return func(ctx context.Context, h metricfn.Func) (holo.Unseen, error) {
+		strips, err := Solve(ctx, h.(metricfn.Blackening), []float64{width})
+		if err != nil {
+			return holo.Unseen{}, err
 		}
+		return holo.Unseen{Reach: strips[0].Turning, Size: 0.3}, nil
 	}
-	strips, err := Solve(ctx, m.Functions[RadialName].(metricfn.Blackening), []float64{widest})
-	if err == nil {
-		m.Scalars[ReachName] = strips[0].Turning
-	}
-	return err
 }
 
 // Problem returns the problem that [Fit] solves, for [holo.Join]. Where A = 1/B²,
@@ -119,7 +114,7 @@ func (t Table) Problem(s *FitSettings) (holo.Problem, error) {
 		Scalars:   []holo.Scalar{{Name: ConstantName, Value: constant, Scale: size * (100 + 20*widths[0] - vacuum(widths[0]))}},
 		Data: []holo.Data{{
 			Name: "the entropies", X: t.Width, Columns: []holo.Column{t.shifted(constant, size, widths)},
-			Uses: uses, Analytic: true, Bind: bind(constant),
+			Uses: uses, Analytic: true, Bind: bind(constant), Unseen: beyond(widths[len(widths)-1]),
 		}},
 	}
 	if s.Normalisation {

@@ -21,28 +21,9 @@ func radial(m *holo.Model) (metricfn.Blackening, error) {
 	return h, nil
 }
 
-// unseen is the standard deviation of a change in the G of 1/B² that begins past
-// the deepest surface, at this z. No entropy can show it, however smooth the
-// metric is further out, so it adds to the errors of a fit.
-type unseen float64
-
-func unseenIn(m *holo.Model) unseen { return unseen(cmp.Or(m.Scalars[ReachName], 1)) }
-
-func (reach unseen) at(z float64) float64 {
-	const size, onset = 0.3, 0.15
-	x := math.Pow(max(z-float64(reach), 0)/onset, 3)
-	return size * x / (1 + x)
-}
-
-// Grad gives the derivative of G by the size of the change.
-func (reach unseen) Grad(dst []float64, z float64, _ []float64) (first, n int) {
-	dst[0] = reach.at(z)
-	return 0, 1
-}
-
 // B returns the radial component of a model's metric at each z in [0, 1).
 func B(m *holo.Model, z ...float64) ([]holo.Estimate, error) {
-	return component(m, z, 0.5, func(_ *holo.Model, _, h float64) float64 { return 1 / math.Sqrt(h) })
+	return component(m, z, func(_ *holo.Model, _, h float64) float64 { return 1 / math.Sqrt(h) })
 }
 
 // A returns the time component (fB)² at each z in [0, 1), for a model that was
@@ -51,14 +32,14 @@ func A(m *holo.Model, z ...float64) ([]holo.Estimate, error) {
 	if m.Functions[shear.MetricName] == nil {
 		return nil, errors.New("entropy: the entropy fixes only B; A needs a spectrum of shear viscosity too")
 	}
-	return component(m, z, 1, func(m *holo.Model, z, h float64) float64 {
+	return component(m, z, func(m *holo.Model, z, h float64) float64 {
 		f := m.Functions[shear.MetricName].At(z)
 		return f * f / h
 	})
 }
 
-// component returns a value that goes as h to the minus power, at each z.
-func component(m *holo.Model, z []float64, power float64, value func(m *holo.Model, z, h float64) float64) ([]holo.Estimate, error) {
+// component returns a value that depends on h = 1/B², at each z.
+func component(m *holo.Model, z []float64, value func(m *holo.Model, z, h float64) float64) ([]holo.Estimate, error) {
 	const rounding = 1e-12 // of the integrals, which their inversion magnifies
 	estimates, err := m.Estimate(func(m *holo.Model) ([]float64, error) {
 		h, err := radial(m)
@@ -75,9 +56,7 @@ func component(m *holo.Model, z []float64, power float64, value func(m *holo.Mod
 		return values, nil
 	})
 	for i, e := range estimates {
-		z := z[i]
-		relative := power * (1 - z) * z * z * unseenIn(m).at(z) / m.Functions[RadialName].At(z)
-		estimates[i].Error = math.Hypot(e.Error, e.Value*math.Hypot(relative, rounding))
+		estimates[i].Error = math.Hypot(e.Error, e.Value*rounding)
 	}
 	return estimates, err
 }
@@ -100,9 +79,13 @@ func Entropy(ctx context.Context, m *holo.Model, widths []float64) ([]holo.Estim
 		return nil, err
 	}
 	factor := cmp.Or(m.Scalars[NormalisationName], 1)
+	unseen := func(dst []float64, z float64, _ []float64) (first, n int) {
+		dst[0] = m.Unseen[RadialName].At(z)
+		return 0, 1
+	}
 	return entropies, eachSurface(ctx, m.Functions[RadialName].(metricfn.Blackening), widths, 1e-6, 1e-6, func(i int, s *surface) {
 		var open [1]float64
-		s.gradient(open[:], unseenIn(m).Grad)
+		s.gradient(open[:], unseen)
 		entropies[i] = holo.Estimate{Value: entropies[i].Value / widths[i], Error: math.Hypot(entropies[i].Error/widths[i], factor*open[0])}
 	})
 }

@@ -202,6 +202,19 @@ func TestFitDoesNotFollowASolversSmoothError(t *testing.T) {
 	}
 }
 
+func TestFitOfHighFrequenciesLeavesTheDepthsOpen(t *testing.T) {
+	truth := metricfn.EMD(5)
+	m := must(holo.ReadModel(bytes.NewReader(must(json.Marshal(fitted(t, spectrumOf(t, truth, nil, band(50, 9.99, 10)), nil).Model)))))
+	checkBand(t, &holo.Result{Model: m}, truth)
+	p := must(shear.Predict(m))
+	if len(p.Modes) > 0 {
+		t.Errorf("the lowest mode is not located, and yet there are %v", p.Modes)
+	}
+	if got := p.Temperature; math.Abs(got.Value-truth.Temperature()) > got.Error || got.Error < 0.05 {
+		t.Errorf("the temperature is %v, want %.4g with a wide error", got, truth.Temperature())
+	}
+}
+
 func TestFitOfFourPreciseRowsIsNoMisfit(t *testing.T) {
 	truth := fromG(func(z float64) float64 { return 1 + 0.8*math.Sin(4.5*z) })
 	s := spectrumOf(t, truth, nil, band(4, 0, 3))

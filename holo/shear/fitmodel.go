@@ -51,8 +51,8 @@ type Predictions struct {
 	Temperature    holo.Estimate
 	RelaxationTime holo.Estimate
 
-	// Modes are the lowest quasinormal modes, up to three. A mode that cannot be
-	// resolved, or that the data do not locate, is left out.
+	// Modes are the lowest quasinormal modes, up to three. They end before the
+	// first that cannot be resolved, or that the data do not locate.
 	Modes []ModeEstimate
 
 	// Nearest is the named black hole that is most like the metric, and
@@ -93,9 +93,10 @@ func Predict(m *holo.Model) (*Predictions, error) {
 	for k, mode := range modes {
 		re, im := all[3+2*k], all[4+2*k]
 		re.Error, im.Error = math.Hypot(re.Error, mode.Error), math.Hypot(im.Error, mode.Error)
-		if math.Hypot(re.Error, im.Error) < math.Hypot(re.Value, im.Value)/2 {
-			p.Modes = append(p.Modes, ModeEstimate{re, im})
+		if !(math.Hypot(re.Error, im.Error) < math.Hypot(re.Value, im.Value)/2) {
+			break
 		}
+		p.Modes = append(p.Modes, ModeEstimate{re, im})
 	}
 	return p, nil
 }

@@ -85,8 +85,30 @@ func (o Observable) Problem(p holo.Problem, omega []float64, units Units, column
 		p.Scalars = append(p.Scalars, holo.Scalar{Name: temperatureName, Value: units.Temperature, Known: true})
 	}
 	uses, bind := o.measured(units, scaled)
-	p.Data = append(p.Data, holo.Data{Name: o.Name, X: omega, Columns: columns, Uses: uses, Analytic: true, Bind: warm(bind, floats.Norm(scaled, math.Inf(1)))})
+	p.Data = append(p.Data, holo.Data{
+		Name: o.Name, X: omega, Columns: columns, Uses: uses, Analytic: true,
+		Bind: warm(bind, floats.Norm(scaled, math.Inf(1))), Unseen: unseen(scaled),
+	})
 	return p, nil
+}
+
+// unseen returns the depths that a spectrum does not reach. A wave of high
+// frequency feels the metric near the boundary, and what lies deeper only through
+// an exponentially faint echo, which quite different metrics can share.
+func unseen(omega []float64) func(context.Context, metricfn.Func) (holo.Unseen, error) {
+	const high = 6
+	lowest := math.Inf(1)
+	for _, w := range omega {
+		if w != 0 { // which is the same for all metrics
+			lowest = min(lowest, math.Abs(w))
+		}
+	}
+	if lowest < high {
+		return nil
+	}
+	return func(context.Context, metricfn.Func) (holo.Unseen, error) {
+		return holo.Unseen{Reach: 0.5 / lowest, Size: 1}, nil
+	}
 }
 
 // warm makes a fit pass over trial metrics that are too cold for its highest
