@@ -9,8 +9,8 @@
 // data leave open.
 //
 // These inverse problems are ill-posed, so the learner is Bayesian. Each unknown
-// function is a Chebyshev series with geometrically falling coefficients, plus a
-// local feature on a spline with knots if the data call for one. The size and
-// the decay of the series are chosen by the evidence, and the bands are averaged
-// over them.
+// function is a Chebyshev series with geometrically falling coefficients, plus up
+// to two local features on a spline with knots if the data call for one. The size
+// and the decay of the series are chosen by the evidence, and the bands are
+// averaged over them.
 package holo

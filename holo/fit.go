@@ -17,9 +17,7 @@ func Fit(ctx context.Context, p Problem, settings *Settings) (*Result, error) {
 	if err := p.check(); err != nil {
 		return nil, err
 	}
-	if settings == nil {
-		settings = &Settings{}
-	}
+	settings = cmp.Or(settings, &Settings{})
 	budget := cmp.Or(max(settings.MaxSteps, 0), 200)
 	l := newLearner(p)
 	if settings.Start != nil {

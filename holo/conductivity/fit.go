@@ -1,6 +1,7 @@
 package conductivity
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -77,30 +78,25 @@ var observable = spectral.Observable{
 // If no model explains the spectrum, the best one comes with a
 // [*holo.MisfitError], which names the likely cause where there is one.
 func Fit(ctx context.Context, spectrum Spectrum, settings *FitSettings) (*holo.Result, error) {
-	if settings == nil {
-		settings = &FitSettings{}
-	}
-	problem, err := spectrum.Problem(settings)
+	s := cmp.Or(settings, &FitSettings{})
+	problem, err := spectrum.Problem(s)
 	if err != nil {
 		return nil, err
 	}
-	set := &holo.Settings{Start: settings.Start, NoKnots: settings.NoKnots}
-	if set.Start == nil {
-		set.Start = observable.Start(ctx, problem, settings.units(), settings.candidates())
+	from := func(start *holo.Model) (*holo.Result, error) {
+		return observable.Fit(ctx, problem, s.units(), holo.Settings{Start: start, NoKnots: s.NoKnots}, s.candidates(), s.suspects(spectrum))
 	}
-	result, err := suspect.Fit(ctx, problem, set, settings.suspects(spectrum), spectral.Advice)
-	if result != nil && settings.Charge == 0 && result.Scalars[ChargeName] < 0 { // go to the mirror image
-		set.Start, result.Scalars[ChargeName] = result.Model, -result.Scalars[ChargeName]
-		return suspect.Fit(ctx, problem, set, settings.suspects(spectrum), spectral.Advice)
+	result, err := from(s.Start)
+	if result != nil && s.Charge == 0 && result.Scalars[ChargeName] < 0 { // go to the mirror image
+		result.Scalars[ChargeName] *= -1
+		return from(result.Model)
 	}
 	return result, err
 }
 
 // Problem returns the problem that [Fit] solves, for [holo.Join].
-func (sp Spectrum) Problem(s *FitSettings) (holo.Problem, error) {
-	if s == nil {
-		s = &FitSettings{}
-	}
+func (sp Spectrum) Problem(settings *FitSettings) (holo.Problem, error) {
+	s := cmp.Or(settings, &FitSettings{})
 	charge := holo.Scalar{Name: ChargeName, Value: s.Charge, Known: true}
 	if s.Charge == 0 {
 		charge = holo.Scalar{Name: ChargeName, Value: 1.5, Scale: 2}

@@ -48,23 +48,21 @@ type FitSettings struct {
 // If no metric explains the data, the best one comes with a
 // [*holo.MisfitError], which names the likely cause where there is one.
 func Fit(ctx context.Context, t Table, settings *FitSettings) (*holo.Result, error) {
-	if settings == nil {
-		settings = &FitSettings{}
-	}
-	problem, err := t.Problem(settings)
+	s := cmp.Or(settings, &FitSettings{})
+	problem, err := t.Problem(s)
 	if err != nil {
 		return nil, err
 	}
-	set := &holo.Settings{Start: settings.Start, NoKnots: settings.NoKnots}
+	set := &holo.Settings{Start: s.Start, NoKnots: s.NoKnots}
 	var shearErr error
-	if settings.Shear != nil { // its own fit knows its slips
+	if s.Shear != nil { // its own fit knows its slips
 		var alone *holo.Result
-		if alone, shearErr = shear.Fit(ctx, *settings.Shear, &shear.FitSettings{Start: set.Start, NoKnots: set.NoKnots}); alone == nil {
+		if alone, shearErr = shear.Fit(ctx, *s.Shear, &shear.FitSettings{Start: set.Start, NoKnots: set.NoKnots}); alone == nil {
 			return nil, shearErr
 		}
 		set.Start = cmp.Or(set.Start, alone.Model)
 	}
-	result, err := suspect.Fit(ctx, problem, set, settings.suspects(t), advice)
+	result, err := suspect.Fit(ctx, problem, set, s.suspects(t), advice)
 	if result == nil {
 		return nil, err
 	}
@@ -91,10 +89,8 @@ func beyond(width float64) func(context.Context, metricfn.Func) (holo.Unseen, er
 // Problem returns the problem that [Fit] solves, for [holo.Join]. Where A = 1/B²,
 // rename [RadialName] to the metric of the other data. The problem's data are the
 // entropies less the guess of the constant, so that no constant changes the fit.
-func (t Table) Problem(s *FitSettings) (holo.Problem, error) {
-	if s == nil {
-		s = &FitSettings{}
-	}
+func (t Table) Problem(settings *FitSettings) (holo.Problem, error) {
+	s := cmp.Or(settings, &FitSettings{})
 	widths, entropies, err := t.distinct()
 	if err != nil {
 		return holo.Problem{}, err

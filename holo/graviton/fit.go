@@ -1,6 +1,7 @@
 package graviton
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -66,10 +67,8 @@ var observable = spectral.Observable{
 // If no model explains the spectrum, the best one comes with a
 // [*holo.MisfitError], which names the likely cause where there is one.
 func Fit(ctx context.Context, spectrum Spectrum, settings *FitSettings) (*holo.Result, error) {
-	if settings == nil {
-		settings = &FitSettings{}
-	}
-	problem, err := spectrum.Problem(settings)
+	s := cmp.Or(settings, &FitSettings{})
+	problem, err := spectrum.Problem(s)
 	if err != nil {
 		return nil, err
 	}
@@ -78,18 +77,12 @@ func Fit(ctx context.Context, spectrum Spectrum, settings *FitSettings) (*holo.R
 		// only one. A fixed, broad prior keeps the others in the bands.
 		f.Scale, f.Size, mu.Scale, mu.Size = 1.5, 1, 8, 4
 	}
-	set := &holo.Settings{Start: settings.Start, NoKnots: settings.NoKnots}
-	if set.Start == nil {
-		set.Start = observable.Start(ctx, problem, settings.units(), settings.candidates())
-	}
-	return suspect.Fit(ctx, problem, set, settings.suspects(spectrum), spectral.Advice)
+	return observable.Fit(ctx, problem, s.units(), holo.Settings{Start: s.Start, NoKnots: s.NoKnots}, s.candidates(), s.suspects(spectrum))
 }
 
 // Problem returns the problem that [Fit] solves, for [holo.Join].
-func (sp Spectrum) Problem(s *FitSettings) (holo.Problem, error) {
-	if s == nil {
-		s = &FitSettings{}
-	}
+func (sp Spectrum) Problem(settings *FitSettings) (holo.Problem, error) {
+	s := cmp.Or(settings, &FitSettings{})
 	p := holo.Problem{Functions: []holo.Function{spectral.Metric(s.Metric), {Name: MassName, Known: s.Mass, Guess: 1, Scale: 3, MinDecay: 0.3}}}
 	p, err := observable.Problem(p, sp.Omega, s.units(), sp.Re)
 	return p, wrap(err)

@@ -1,6 +1,7 @@
 package shear
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -74,11 +75,8 @@ type FitSettings struct {
 // If no metric explains the spectrum, the best one comes with a
 // [*holo.MisfitError], which names the likely cause where there is one.
 func Fit(ctx context.Context, spectrum Spectrum, settings *FitSettings) (*holo.Result, error) {
-	var s FitSettings
-	if settings != nil {
-		s = *settings
-	}
-	problem, err := spectrum.Problem(&s)
+	s := cmp.Or(settings, &FitSettings{})
+	problem, err := spectrum.Problem(s)
 	if err != nil {
 		return nil, err
 	}
@@ -87,10 +85,7 @@ func Fit(ctx context.Context, spectrum Spectrum, settings *FitSettings) (*holo.R
 
 // Problem returns the problem that [Fit] solves, for [holo.Join].
 func (sp Spectrum) Problem(settings *FitSettings) (holo.Problem, error) {
-	var s FitSettings
-	if settings != nil {
-		s = *settings
-	}
+	s := cmp.Or(settings, &FitSettings{})
 	flow, err := (&Settings{Layers: s.Layers, Cutoffs: s.Cutoffs}).resolve(nil)
 	if err != nil {
 		return holo.Problem{}, err

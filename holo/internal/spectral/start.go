@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/holode/holode/holo"
+	"github.com/holode/holode/holo/internal/suspect"
 	"github.com/holode/holode/metricfn"
 )
 
@@ -24,11 +25,20 @@ func Temperatures(f metricfn.Blackening) []metricfn.Blackening {
 	return all
 }
 
-// Start returns the candidate that is nearest to the data of p, which
-// [Observable.Problem] made, and centres the prior of any normalisation on it.
-// Unknown units can put a fixed guess so far off that the data look like noise.
-// If the units are the flow's own, or no candidate can be solved, it returns nil.
-func (o Observable) Start(ctx context.Context, p holo.Problem, units Units, candidates []*holo.Model) (best *holo.Model) {
+// Fit is [suspect.Fit] for a problem that [Observable.Problem] made. Unless the
+// settings have a start, it takes the best of the candidates.
+func (o Observable) Fit(ctx context.Context, p holo.Problem, units Units, settings holo.Settings, candidates []*holo.Model, suspects []suspect.Suspect) (*holo.Result, error) {
+	if settings.Start == nil {
+		settings.Start = o.start(ctx, p, units, candidates)
+	}
+	return suspect.Fit(ctx, p, &settings, suspects, Advice)
+}
+
+// start returns the candidate that is nearest to the data of p, and centres the
+// prior of any normalisation on it. Unknown units can put a fixed guess so far off
+// that the data look like noise. If the units are the flow's own, or no candidate
+// can be solved, it returns nil.
+func (o Observable) start(ctx context.Context, p holo.Problem, units Units, candidates []*holo.Model) (best *holo.Model) {
 	const rows = 24
 	if units == (Units{}) {
 		return nil
