@@ -215,7 +215,8 @@ func (s *set) report(directions float64, tame bool) (Report, *MisfitError) {
 	wrong := significant(own/ownDOF, ownDOF, noiseDOF) || significant(r.ChiSquare, dof, noiseDOF)
 	computed := r.Noise != FromErrors && (tame && r.Relative < numerical || r.Excess < jumpy && r.Relative < numerical/10)
 	if s.Exact {
-		computed = computed && r.Relative < solverError
+		const constants = 30 // rounded to the working precision, they err alike in every row
+		computed = computed && (r.Relative < solverError || r.Excess < constants)
 	}
 	switch {
 	case s.drift.size > 0 && (!wrong || computed):

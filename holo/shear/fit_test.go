@@ -250,6 +250,22 @@ func TestFitLayers(t *testing.T) {
 	checkMetric(t, "from a spline", back, truth, 1e-6)
 }
 
+func TestFitLayersInSinglePrecision(t *testing.T) {
+	truth, omega := metricfn.EMD(5), band(300, 0.01, 0.02)
+	var data []complex128
+	for _, w := range omega {
+		iw := complex(0, float32(w))
+		eta := 1 + iw
+		for n := 10; n > 0; n-- {
+			node := 0.01 + 0.098*float64(n)
+			z, f := complex64(complex(node, 0)), complex64(complex(truth.At(node), 0))
+			eta += 0.098 * iw / f * ((z*eta-iw)*(z*eta-iw) - (1-f)/(z*z))
+		}
+		data = append(data, complex128(eta))
+	}
+	checkMetric(t, "float32", fitted(t, shear.NewSpectrum(omega, data), &shear.FitSettings{Layers: 10}), truth, 0.04)
+}
+
 // Weights that scatter widely have false minima, which must not pass for the truth.
 func TestFitOfWildWeightsIsRightOrAMisfit(t *testing.T) {
 	random := rand.New(rand.NewPCG(4, 4))
