@@ -206,12 +206,15 @@ func (s *scheduler) apply(head *Node, t step) {
 	s.put(t)
 }
 
-// put appends a step, merging a factor into the load before it.
+// put appends a step, merging it with the one before where the machine can.
 func (s *scheduler) put(t step) {
 	if i := len(s.steps) - 1; i >= 0 {
 		switch last := &s.steps[i]; {
 		case t.op == vec.MulS && (last.op == vec.SetSA || last.op == vec.SetSAB) && last.s == one:
 			last.s = t.s
+			return
+		case t.op == vec.Store && last.op == vec.MulS:
+			last.op, last.a = vec.MulSStore, t.a
 			return
 		case t.op == vec.MulA && last.op == vec.SetSA:
 			last.op, last.b = vec.SetSAB, t.a

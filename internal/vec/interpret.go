@@ -91,6 +91,12 @@ func (in *instruction) apply(acc []float64, m *Memory) {
 		for i := range acc {
 			acc[i] = math.Float64frombits(math.Float64bits(acc[i]) << 52)
 		}
+	case MulSStore:
+		s, a := in.scalar(m), in.row(m, 1)
+		for i := range acc {
+			acc[i] *= s
+			a[i] = acc[i]
+		}
 	case Store:
 		copy(in.row(m, 1)[:], acc)
 	}

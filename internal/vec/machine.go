@@ -6,23 +6,24 @@ type Op uint8
 
 // The order is that of the jump table in machine_amd64.h.
 const (
-	end     Op = iota
-	SetS       // acc = s
-	SetSA      // acc = s·a
-	SetSAB     // acc = s·a·b
-	AddS       // acc += s
-	AddSA      // acc += s·a
-	AddSAB     // acc += s·a·b
-	MulS       // acc *= s
-	MulA       // acc *= a
-	MulAddS    // acc = acc·a + s
-	DivA       // acc /= a
-	Sqrt       // acc = √acc
-	MaxS       // acc = max(acc, s), where s is not NaN
-	MinS       // acc = min(acc, s), where s is not NaN
-	MaxA       // acc = max(acc, a)
-	Shift52    // shift the bits of acc left by 52, from mantissa to exponent
-	Store      // a = acc
+	end       Op = iota
+	SetS         // acc = s
+	SetSA        // acc = s·a
+	SetSAB       // acc = s·a·b
+	AddS         // acc += s
+	AddSA        // acc += s·a
+	AddSAB       // acc += s·a·b
+	MulS         // acc *= s
+	MulA         // acc *= a
+	MulAddS      // acc = acc·a + s
+	DivA         // acc /= a
+	Sqrt         // acc = √acc
+	MaxS         // acc = max(acc, s), where s is not NaN
+	MinS         // acc = min(acc, s), where s is not NaN
+	MaxA         // acc = max(acc, a)
+	Shift52      // shift the bits of acc left by 52, from mantissa to exponent
+	MulSStore    // acc *= s, then a = acc
+	Store        // a = acc
 
 	// Append puts these for SetSAB and AddSAB where a is b, to save a load.
 	setSAA

@@ -21,6 +21,7 @@
 #define SQRT(R, o)    VSQRTPD R, R
 #define SHIFT52(R, o) VPSLLQ $52, R, R
 #define STORE(R, o)   VMOVUPD R, o(AX)
+#define MULSSTORE(R, o) MULS(R, o); STORE(R, o)
 
 // Given a NaN, VMAXPD and VMINPD return the operand that is written first.
 #define MAXS(R, o) VMAXPD R, S, R
@@ -79,7 +80,8 @@ OP(12, maxS, GET_S, MAXS)
 OP(13, minS, GET_S, MINS)
 OP(14, maxA, GET_A, MAXA)
 OP(15, shift52, GET_NOTHING, SHIFT52)
-OP(16, store, GET_A, STORE)
-OP(17, setSAA, GET_SA, SETSAA)
-OP(18, addSAA, GET_SA, ADDSAA)
-GLOBL table<>(SB), RODATA|NOPTR, $152
+OP(16, mulSStore, GET_SA, MULSSTORE)
+OP(17, store, GET_A, STORE)
+OP(18, setSAA, GET_SA, SETSAA)
+OP(19, addSAA, GET_SA, ADDSAA)
+GLOBL table<>(SB), RODATA|NOPTR, $160
