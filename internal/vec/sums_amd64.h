@@ -11,6 +11,7 @@
 	XORQ  CX, CX; \
 	TESTQ R10, R10; \
 	JEQ   done; \
+	PCALIGN $64; \
 loop: \
 	CMPQ (SI)(CX*8), $0; \
 	JEQ  skip; \

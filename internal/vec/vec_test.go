@@ -131,19 +131,9 @@ func TestMakeAligns(t *testing.T) {
 func BenchmarkPeak(b *testing.B) {
 	const terms = 32
 	dst, rows, coef := Make(Lanes), Make(terms*Lanes), slices.Repeat([]float64{1}, terms)
+	copy(rows, normals(rand.New(rand.NewPCG(1, 2)), len(rows)))
 	for b.Loop() {
 		Combine(dst, dst, 1, coef, rows, Lanes)
 	}
 	b.ReportMetric(2*(terms+1)*Lanes*float64(b.N)/float64(b.Elapsed()), "GFLOP/s")
-}
-
-func BenchmarkRun(b *testing.B) {
-	var p Program
-	for i := range 100 {
-		p.Append([]Op{SetSA, AddSA, MulA, AddS, MulAddS, MulS, AddSA}[i%7], Ref{0, i % 5}, Ref{0, i % 9 * Lanes}, Ref{})
-	}
-	m := Memory{Make(9 * Lanes)}
-	for b.Loop() {
-		p.Run(&m, Lanes)
-	}
 }
