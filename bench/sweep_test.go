@@ -106,7 +106,9 @@ func BenchmarkLayers(b *testing.B) {
 			s, err := adjoint.New(f.System, f.From, f.To, &adjoint.Settings{ODE: f.ODE})
 			check(b, err)
 			p, dp := weights.Params(), make([]float64, n)
-			timeCall(b, func() error { return second(s.Gradient(ctx, dp, nil, p, omega[:480], nil)) })
+			call := func() error { return second(s.Gradient(ctx, dp, nil, p, omega[:480], nil)) }
+			check(b, call()) // which compiles, and sizes the memory
+			timeCall(b, call)
 		})
 	}
 }
