@@ -39,7 +39,7 @@ func newDiscrete(j *job) (route, error) {
 		}
 		d.weights = append(d.weights, append(row, m.B[i]))
 	}
-	d.log = newStageLog(stages, e.dim*lanes, cmp.Or(e.settings.Memory, defaultMemory))
+	d.log = newStageLog(stages, e.dim*lanes, cmp.Or(e.settings.Memory, max(defaultMemory, 3*8*len(j.totals))))
 	set := &e.settings.ODE
 	d.mesh = make([]float64, 0, len(set.Grid)+len(set.Breakpoints)+len(j.Times)+16)
 	var err error

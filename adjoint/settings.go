@@ -47,8 +47,9 @@ type Settings struct {
 	StateOnly bool
 
 	// Memory is about the number of bytes of past states that the Discrete mode
-	// keeps on each core, 16 MiB by default. Beyond it the mode keeps checkpoints
-	// and repeats steps. It always keeps the time of each step.
+	// keeps on each core. Beyond it the mode keeps checkpoints and repeats steps.
+	// It always keeps the time of each step. The default is 16 MiB or, if that is
+	// more, three times the 384 bytes that each parameter takes anyway.
 	Memory int
 }
 

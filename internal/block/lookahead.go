@@ -3,7 +3,7 @@ package block
 import "github.com/holode/holode/internal/vec"
 
 // maxLookahead bounds the stage times that a worker remembers.
-const maxLookahead = 1 << 16
+const maxLookahead = 1 << 17
 
 // A lookahead learns the stage times of fixed steps from the first block, so
 // that later blocks can prepare a whole row of times at once.
