@@ -42,12 +42,25 @@ func FitLabels(ctx context.Context, samples []Sample, settings *FitSettings) (*h
 		return nil, fmt.Errorf("scalar: too few points: %d distinct ones pass the horizon test (label 0), and a fit needs %d", split, MinPassing)
 	}
 	pass, fail := pointsOf(samples[:split]), pointsOf(samples[split:])
-	fit := fitter(func(s FitSettings, rough bool) (*holo.Result, error) { return s.fitLabels(ctx, rough, pass, fail) })
+	fitUpTo := func(n int) fitter {
+		return func(s FitSettings, rough bool) (*holo.Result, error) {
+			return s.fitLabels(ctx, rough, spread(pass, n), spread(fail, n))
+		}
+	}
+	fit := fitUpTo(len(samples))
 	result, err := fit.blend(ctx, s, labelOdds)
 	if result == nil {
 		return nil, err
 	}
-	if cause := fit.betterMode(s, result); cause != "" {
+	// A few thousand points of each label are enough to tell the flows apart.
+	const enough = 2000
+	baseline := result
+	if max(len(pass), len(fail)) > enough {
+		if baseline, _ = fitUpTo(enough).blend(ctx, s, labelOdds); baseline == nil {
+			return result, cmp.Or(ctx.Err(), err)
+		}
+	}
+	if cause := fitUpTo(enough).betterMode(s, baseline); cause != "" {
 		return result, labelMisfit{&holo.MisfitError{Data: "the labels", Cause: cause}, "they need a distorted R"}
 	}
 	suspects := s.suspectCouplings(fit)
