@@ -131,3 +131,13 @@ func require(cmd *cobra.Command, names ...string) {
 		cobra.CheckErr(cmd.MarkFlagRequired(name))
 	}
 }
+
+// refuse reports the first of the named flags that is given, if they are unusable.
+func refuse(cmd *cobra.Command, unusable bool, why string, names ...string) error {
+	for _, name := range names {
+		if unusable && cmd.Flags().Changed(name) {
+			return fmt.Errorf("--%s %s", name, why)
+		}
+	}
+	return nil
+}

@@ -218,16 +218,6 @@ the horizon, where φ is the amplitude.
 	return cmd
 }
 
-// refuse reports the first of the named flags that is given, if they are unusable.
-func refuse(cmd *cobra.Command, unusable bool, why string, names ...string) error {
-	for _, name := range names {
-		if unusable && cmd.Flags().Changed(name) {
-			return fmt.Errorf("--%s %s", name, why)
-		}
-	}
-	return nil
-}
-
 // pairUp returns the points, where a single φ or π goes with each of the other.
 func pairUp(phi, pi []float64) []scalar.Point {
 	points := make([]scalar.Point, max(len(phi), len(pi)))

@@ -38,7 +38,7 @@ The exit status is 2 if the best metric does not explain the data.`,
 	cmd.Flags().BoolVar(&set.Contact, "contact", false, "learn the contact term -iωM")
 	cmd.Flags().BoolVar(&set.NoKnots, "no-knots", false, "keep the spline a single polynomial")
 	start := cmd.Flags().String("start", "", "start from the metric "+metricHelp)
-	training := newTrainingFlags(cmd)
+	training := newShearTraining(cmd)
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if err := training.check(cmd); err != nil {

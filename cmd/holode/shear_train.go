@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"math"
 
 	"github.com/spf13/cobra"
@@ -13,8 +12,8 @@ import (
 	"github.com/holode/holode/holo/shear"
 )
 
-// trainingFlags choose the shear paper's own training in place of the fit.
-type trainingFlags struct {
+// shearTraining choose the shear paper's own training in place of the fit.
+type shearTraining struct {
 	method string
 	c1, c2 positive
 	starts count
@@ -22,8 +21,8 @@ type trainingFlags struct {
 	seed   uint64
 }
 
-func newTrainingFlags(cmd *cobra.Command) *trainingFlags {
-	t, flags := &trainingFlags{}, cmd.Flags()
+func newShearTraining(cmd *cobra.Command) *shearTraining {
+	t, flags := &shearTraining{}, cmd.Flags()
 	choiceVar(cmd, &t.method, "train", "paper trains the layers (10 by default) with RMSProp and Adam, as Yan et al. do", "best", "paper")
 	flags.Var(&t.c1, "c1", "with --train paper, the regulariser's factor (default 0.00025)")
 	flags.Var(&t.c2, "c2", "with --train paper, the regulariser's exponent (default 1.2)")
@@ -33,23 +32,16 @@ func newTrainingFlags(cmd *cobra.Command) *trainingFlags {
 	return t
 }
 
-func (t *trainingFlags) chosen() bool { return t.method == "paper" }
+func (t *shearTraining) chosen() bool { return t.method == "paper" }
 
 // check refuses the flags that the chosen method would ignore.
-func (t *trainingFlags) check(cmd *cobra.Command) error {
-	unused, problem := []string{"c1", "c2", "scan", "starts", "seed"}, "needs"
-	if t.chosen() {
-		unused, problem = []string{"cutoffs", "temperature", "normalisation", "contact", "no-knots", "start"}, "does not go with"
-	}
-	for _, name := range unused {
-		if cmd.Flags().Changed(name) {
-			return fmt.Errorf("--%s %s --train paper", name, problem)
-		}
-	}
-	return nil
+func (t *shearTraining) check(cmd *cobra.Command) error {
+	return cmp.Or(
+		refuse(cmd, !t.chosen(), "needs --train paper", "c1", "c2", "scan", "starts", "seed"),
+		refuse(cmd, t.chosen(), "does not go with --train paper", "cutoffs", "temperature", "normalisation", "contact", "no-knots", "start"))
 }
 
-func (r *report) trainShear(cmd *cobra.Command, data shear.Spectrum, form shear.Settings, t *trainingFlags) error {
+func (r *report) trainShear(cmd *cobra.Command, data shear.Spectrum, form shear.Settings, t *shearTraining) error {
 	if data.Im.Values == nil {
 		return errors.New("--train paper needs Im η, and the table has no column im")
 	}
