@@ -7,7 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/holode/holode/internal/block"
+	"github.com/holode/holode/internal/finite"
 	"github.com/holode/holode/ode"
 )
 
@@ -116,7 +116,7 @@ func (f *forward) gradient(ctx context.Context, dp, dx, p, x []float64, members 
 		for i, w := range seed {
 			floats.AddScaled(grad, w, jac[i*f.columns:][:f.columns])
 		}
-		if check := share + floats.Sum(grad); !block.Finite(check) {
+		if check := share + floats.Sum(grad); !finite.Is(check) {
 			floats.AddConst(math.NaN(), grad)
 			err = errDerivative
 		} else {

@@ -6,6 +6,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/holode/holode/internal/block"
+	"github.com/holode/holode/internal/finite"
 	"github.com/holode/holode/internal/vec"
 )
 
@@ -156,7 +157,7 @@ func (j *job) seed(k int) (rows []float64) {
 func (j *job) reduce(dst []float64) {
 	j.sum(dst)
 	j.Check(j.totals[j.engine.params*lanes:], errDerivative)
-	if block.Finite(floats.Sum(dst)) && !j.AnyFailed() {
+	if finite.Is(floats.Sum(dst)) && !j.AnyFailed() {
 		return
 	}
 	j.Check(j.losses, errDerivative)

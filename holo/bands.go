@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/holode/holode/internal/finite"
 	"github.com/holode/holode/internal/lsq"
 )
 
@@ -72,7 +73,7 @@ func (lin *linear) caution() map[*hyper]float64 {
 	}
 	defer lin.restore(lin.settings())
 	for _, h := range lin.hypers {
-		if finite(h.width) {
+		if finite.Is(h.width) {
 			h.value = h.mean
 		}
 	}

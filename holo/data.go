@@ -8,6 +8,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/holode/holode/internal/finite"
 	"github.com/holode/holode/metricfn"
 )
 
@@ -118,7 +119,7 @@ func (d Data) check(names []string) error {
 			return fmt.Errorf("column %d: %w", c+1, err)
 		}
 	}
-	if !slices.ContainsFunc(d.Columns, func(c Column) bool { return slices.ContainsFunc(c.Values, finite) }) {
+	if !slices.ContainsFunc(d.Columns, func(c Column) bool { return slices.ContainsFunc(c.Values, finite.Is) }) {
 		return errors.New("there are no values to fit")
 	}
 	return nil

@@ -3,6 +3,8 @@ package holo
 import (
 	"math"
 	"slices"
+
+	"github.com/holode/holode/internal/finite"
 )
 
 // A drift is an error that is smooth in X, as a solver's is. It shows no scatter,
@@ -78,7 +80,7 @@ func (o *outcome) drifting() *learner {
 		}
 	}
 	for _, h := range prior {
-		if finite(h.width) {
+		if finite.Is(h.width) {
 			h.value = h.mean
 		}
 	}

@@ -9,6 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/holode/holode/internal/finite"
 	"github.com/holode/holode/metricfn"
 )
 
@@ -49,7 +50,7 @@ func (e Estimate) Band() (low, high float64) {
 
 // String shows the error to two digits, and the value down to the same place.
 func (e Estimate) String() string {
-	if !(e.Error > 0) || !finite(e.Error+e.Value) {
+	if !(e.Error > 0) || !finite.Is(e.Error+e.Value) {
 		return fmt.Sprintf("%.12g", e.Value)
 	}
 	digits := math.Floor(math.Log10(math.Abs(e.Value))) - math.Floor(math.Log10(e.Error)) + 2

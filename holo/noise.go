@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/holode/holode/internal/finite"
 )
 
 // A NoiseSource says where the standard errors of a data set came from.
@@ -155,7 +157,7 @@ func (n *noise) allowForStairs(x []float64, c Column, order []int) {
 			if c.Steps != nil && c.Steps[i] > 0 {
 				step = c.Steps[i]
 			}
-			if finite(step) {
+			if finite.Is(step) {
 				n.sigma[i] = max(n.sigma[i], step*math.Sqrt(float64(length)/12))
 			}
 		}
@@ -166,7 +168,7 @@ func (n *noise) allowForStairs(x []float64, c Column, order []int) {
 // size returns the root mean square of the values or, since a pole would
 // dominate that, their median size.
 func (c Column) size() float64 {
-	if c.Pole && slices.ContainsFunc(c.Values, finite) {
+	if c.Pole && slices.ContainsFunc(c.Values, finite.Is) {
 		sizes := slices.DeleteFunc(slices.Clone(c.Values), math.IsNaN)
 		for i, v := range sizes {
 			sizes[i] = math.Abs(v)

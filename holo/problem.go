@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/holode/holode/internal/finite"
 	"github.com/holode/holode/metricfn"
 )
 
@@ -91,7 +92,7 @@ type Settings struct {
 func (p Problem) check() error {
 	var names, unknown, used []string
 	for _, f := range p.Functions {
-		if !finite(f.Guess) || !finite(f.Scale+f.Size) || min(f.Scale, f.Size) < 0 || f.MaxSize < 0 || !(min(f.Decay, f.MinDecay) >= 0 && max(f.Decay, f.MinDecay) < 1) {
+		if !finite.Is(f.Guess) || !finite.Is(f.Scale+f.Size) || min(f.Scale, f.Size) < 0 || f.MaxSize < 0 || !(min(f.Decay, f.MinDecay) >= 0 && max(f.Decay, f.MinDecay) < 1) {
 			return fmt.Errorf("holo: function %q needs a finite Guess, a Scale, Size and MaxSize that are not negative, and a Decay and MinDecay from 0 to under 1", f.Name)
 		}
 		if names = append(names, f.Name); f.Known == nil {
@@ -99,7 +100,7 @@ func (p Problem) check() error {
 		}
 	}
 	for _, s := range p.Scalars {
-		if !finite(s.Value) || !finite(s.scale()) || s.Scale < 0 {
+		if !finite.Is(s.Value) || !finite.Is(s.scale()) || s.Scale < 0 {
 			return fmt.Errorf("holo: scalar %q needs a finite Value, and a Scale that is not negative", s.Name)
 		}
 		if names = append(names, s.Name); !s.Known {
@@ -134,5 +135,3 @@ func repeated(names []string) (string, bool) {
 	}
 	return "", false
 }
-
-func finite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }

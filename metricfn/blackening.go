@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/holode/holode/internal/finite"
 	"github.com/holode/holode/ode/sym"
 )
 
@@ -83,7 +84,7 @@ func (b Blackening) Check() error {
 		n := 4 + int(256*(hi-lo))
 		for k := range n + 1 {
 			z := lo + (hi-lo)*float64(k)/float64(n)
-			if r := b.reduced(z); !finite(r) || r <= 0 {
+			if r := b.reduced(z); !finite.Is(r) || r <= 0 {
 				return notPositive(z, b.At(z))
 			}
 		}
@@ -92,7 +93,7 @@ func (b Blackening) Check() error {
 }
 
 func notPositive(z, f float64) error {
-	if !finite(f) {
+	if !finite.Is(f) {
 		return fmt.Errorf("metricfn: the metric is not finite: f(%.6g) = %v", z, f)
 	}
 	return fmt.Errorf("metricfn: the metric is not positive outside the horizon: f(%.6g) = %.6g", z, f)

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/holode/holode/internal/finite"
 )
 
 // A family is a named black hole with its one parameter, which is 0 for Schwarzschild.
@@ -48,7 +50,7 @@ func Named(spec string) (Blackening, error) {
 		param, text, _ := strings.Cut(setting, "=")
 		value, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
 		switch {
-		case !strings.EqualFold(strings.TrimSpace(param), fam.param) || err != nil || !finite(value):
+		case !strings.EqualFold(strings.TrimSpace(param), fam.param) || err != nil || !finite.Is(value):
 			return Blackening{}, fmt.Errorf("metricfn: %q needs one finite parameter, as in %s:%s=2", spec, fam.name, fam.param)
 		case name == "rn" && value*value >= 12:
 			return Blackening{}, fmt.Errorf("metricfn: %q has no regular horizon, which needs q² < 12", spec)

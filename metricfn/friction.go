@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/holode/holode/internal/finite"
 	"github.com/holode/holode/ode/sym"
 )
 
@@ -95,7 +96,7 @@ func NamedFriction(spec string) (Func, error) {
 		param, text, _ := strings.Cut(setting, "=")
 		value := fraction(text)
 		switch {
-		case !strings.EqualFold(strings.TrimSpace(param), fam.param) || !finite(value):
+		case !strings.EqualFold(strings.TrimSpace(param), fam.param) || !finite.Is(value):
 			return nil, fmt.Errorf("metricfn: %q needs one finite parameter, as in %s:%s=VALUE", spec, fam.name, fam.param)
 		case value <= fam.above:
 			return nil, fmt.Errorf("metricfn: %q has no horizon, which needs %s > %v", spec, fam.param, fam.above)

@@ -2,9 +2,9 @@ package metricfn
 
 import (
 	"fmt"
-	"math"
 	"slices"
 
+	"github.com/holode/holode/internal/finite"
 	"github.com/holode/holode/ode/sym"
 )
 
@@ -30,12 +30,10 @@ func replace(old, p []float64) []float64 {
 	return slices.Clone(p)
 }
 
-func finite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }
-
 // checkFinite names the first entry of xs that is NaN or infinite.
 func checkFinite(what string, xs []float64) error {
 	for i, x := range xs {
-		if !finite(x) {
+		if !finite.Is(x) {
 			return fmt.Errorf("metricfn: %s %d of %d is %v", what, i+1, len(xs), x)
 		}
 	}

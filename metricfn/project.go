@@ -9,6 +9,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/lapack/lapack64"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/holode/holode/internal/finite"
 )
 
 // Project returns the spline with the degree and knots of s that is nearest to
@@ -20,7 +22,7 @@ func (s *Spline) Project(f func(z float64) float64) (*Spline, error) {
 	for i := 1; i < len(knots); i++ {
 		for _, z := range chebyshevPoints(knots[i-1], knots[i], s.degree+2) {
 			y := f(z)
-			if !finite(y) {
+			if !finite.Is(y) {
 				return nil, fmt.Errorf("metricfn: the function to project is %v at z = %v", y, z)
 			}
 			zs, ys = append(zs, z), append(ys, y)

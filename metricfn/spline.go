@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/holode/holode/internal/finite"
 	"github.com/holode/holode/ode/sym"
 )
 
@@ -78,7 +79,7 @@ func checkKnots(degree int, knots []float64) error {
 			return fmt.Errorf("metricfn: the end knot %v is repeated; list each end once", knots[i])
 		case i > degree && knots[i] == knots[i-degree-1]:
 			return fmt.Errorf("metricfn: knot %v appears more than %d times in a spline of degree %d", knots[i], degree+1, degree)
-		case gap > 0 && !finite(1/gap), !finite(knots[i] - knots[0]):
+		case gap > 0 && !finite.Is(1/gap), !finite.Is(knots[i] - knots[0]):
 			return fmt.Errorf("metricfn: the spacing of the knots at %v is beyond floating point", knots[i])
 		}
 	}

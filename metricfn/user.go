@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/holode/holode/internal/finite"
 	"github.com/holode/holode/ode/sym"
 )
 
@@ -64,7 +65,7 @@ func FromFunc(f func(z float64) float64, breakpoints ...float64) (Blackening, er
 			w.z = chebyshevPoints(w.lo, w.hi, 96)
 			for _, z := range w.z {
 				v := f(z)
-				if !finite(v) {
+				if !finite.Is(v) {
 					return Blackening{}, notPositive(z, v)
 				}
 				w.f = append(w.f, v)

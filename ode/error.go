@@ -53,15 +53,3 @@ func indexed(name string, i int) string {
 	}
 	return fmt.Sprintf("%s[%d]", name, i)
 }
-
-func isFinite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }
-
-// firstNotFinite returns the index of the first NaN or infinity in x, or -1.
-func firstNotFinite(x []float64) int {
-	for i, v := range x {
-		if !isFinite(v) {
-			return i
-		}
-	}
-	return -1
-}

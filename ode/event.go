@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/holode/holode/internal/finite"
 )
 
 // Event is a function whose zeros [Solve] locates, to the last digit of t, on
@@ -79,7 +81,7 @@ func newWatcher(s *Stepper, events []Event) (*watcher, error) {
 		if e.Func == nil {
 			return nil, inputError("Events[%d].Func is nil", i)
 		}
-		if g := e.Func(s.t, s.y); !isFinite(g) {
+		if g := e.Func(s.t, s.y); !finite.Is(g) {
 			return nil, errorAt(s.t, ErrEvent, "Events[%d] is %v at the start", i, g)
 		}
 	}
@@ -151,7 +153,7 @@ func (w *watcher) scan(event int, a, b float64, depth int) (stop bool, err error
 		}
 		return w.scan(event, mid, b, depth+1)
 	}
-	if j := firstNotFinite(g); j >= 0 {
+	if j := finite.FirstNot(g); j >= 0 {
 		return true, errorAt(a, ErrEvent, "Events[%d] is %v", event, g[j])
 	}
 	sign := math.Copysign(1, g[0])
@@ -174,7 +176,7 @@ func atMostOneZero(values []float64) bool {
 		swing += c[k]
 		bend += float64(k*k) * c[k]
 	}
-	return isFinite(swing) && (c[0] > 1.01*swing || c[1] >= bend)
+	return finite.Is(swing) && (c[0] > 1.01*swing || c[1] >= bend)
 }
 
 // locate records the first time in (a, b] at which the function has lost the

@@ -5,6 +5,8 @@ import (
 	"math"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/holode/holode/internal/finite"
 )
 
 // reviewInterval is the most steps between two checks for stiffness.
@@ -70,11 +72,11 @@ func (s *Stepper) fail(lane int, err *Error) {
 // failNotFinite fails the members that have a NaN or an infinity in v. The
 // format takes the component and its value.
 func (s *Stepper) failNotFinite(v []float64, kind error, format string) {
-	if s.lanes > 1 && isFinite(floats.Sum(v)) {
+	if s.lanes > 1 && finite.Is(floats.Sum(v)) {
 		return
 	}
 	for i, x := range v {
-		if !isFinite(x) && s.members.errs[i%s.lanes] == nil {
+		if !finite.Is(x) && s.members.errs[i%s.lanes] == nil {
 			s.fail(i%s.lanes, errorAt(s.t, kind, format, i/s.lanes, x))
 		}
 	}

@@ -3,6 +3,7 @@ package ode
 import (
 	"math"
 
+	"github.com/holode/holode/internal/finite"
 	"github.com/holode/holode/internal/vec"
 )
 
@@ -40,7 +41,7 @@ func (s *Stepper) guessStep(limit float64) float64 {
 	vec.Combine(s.other, s.other, -1, []float64{1}, s.slope, len(s.y))
 	bend := s.magnitude(s.other, s.extrapolate(0.1*unit)) / probe
 	change := unit * max(speed, bend*unit)
-	if !isFinite(change) {
+	if !finite.Is(change) {
 		return probe
 	}
 	step := func(unit, change float64) float64 {

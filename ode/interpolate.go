@@ -1,5 +1,7 @@
 package ode
 
+import "github.com/holode/holode/internal/finite"
+
 // Interpolate sets dst to the solution at a time t within the last step. The
 // first call after a step may evaluate the right-hand side.
 func (s *Stepper) Interpolate(dst []float64, t float64) error {
@@ -25,7 +27,7 @@ func (s *Stepper) interpolant() ([]float64, error) {
 	if s.dense == nil {
 		s.dense = s.scheme.interpolant()
 	}
-	if s.block == nil && firstNotFinite(s.dense) >= 0 {
+	if s.block == nil && finite.FirstNot(s.dense) >= 0 {
 		return nil, errorAt(s.prev, ErrNotFinite,
 			"the right-hand side is not finite where the interpolant up to t = %v needs it; tighten the tolerances", s.t)
 	}

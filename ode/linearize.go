@@ -7,6 +7,8 @@ import (
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/lapack/lapack64"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/holode/holode/internal/finite"
 )
 
 const (
@@ -49,7 +51,7 @@ func (l *linearization) update(h float64, force bool) {
 		l.differences(h)
 	}
 	entries, n := l.j.RawMatrix().Data, len(s.y)
-	if i := firstNotFinite(entries); i >= 0 {
+	if i := finite.FirstNot(entries); i >= 0 {
 		s.fail(0, errorAt(s.t, ErrNotFinite, "the Jacobian has %v in row %d, column %d", entries[i], i/n, i%n))
 	}
 }
@@ -63,14 +65,14 @@ func (l *linearization) differences(h float64) {
 	copy(y, s.y)
 	for j, v := range s.y {
 		delta := sqrtEpsilon * math.Abs(v)
-		if j < len(s.norm.atol) && isFinite(floor*s.norm.atol[j]) {
+		if j < len(s.norm.atol) && finite.Is(floor*s.norm.atol[j]) {
 			delta = max(delta, min(floor, 1)*s.norm.tolerance(j, v))
 		}
 		if delta < 1e-290 {
 			delta = sqrtEpsilon
 		}
 		y[j] = v + math.Copysign(delta, v)
-		if s.eval(0, y, f); firstNotFinite(f) >= 0 {
+		if s.eval(0, y, f); finite.FirstNot(f) >= 0 {
 			y[j] = v - math.Copysign(delta, v) // at the edge of the domain
 			s.eval(0, y, f)
 		}

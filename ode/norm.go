@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/holode/holode/internal/finite"
 	"github.com/holode/holode/internal/vec"
 )
 
@@ -20,7 +21,7 @@ func newErrorNorm(s *Settings, dim, lanes int) errorNorm {
 	atol, rtol := s.tolerances(dim)
 	count, used := 0, 1
 	for i, a := range atol {
-		if isFinite(a) {
+		if finite.Is(a) {
 			count, used = count+1, i+1
 		}
 	}

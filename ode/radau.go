@@ -6,6 +6,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/holode/holode/internal/finite"
 	"github.com/holode/holode/internal/vec"
 )
 
@@ -178,7 +179,7 @@ func (r *radau) newton(h float64, adaptive bool) (converged bool) {
 		rate := size / last
 		r.slow = it > 1 && rate > 1e-3
 		switch {
-		case !isFinite(size):
+		case !finite.Is(size):
 			return false
 		case size == 0:
 			return true

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 
+	"github.com/holode/holode/internal/finite"
 	"github.com/holode/holode/internal/vec"
 )
 
@@ -139,7 +140,7 @@ func (s *Stepper) Reset(t0, t1 float64, y0 []float64) error {
 
 func (s *Stepper) checkStart(y0 []float64) error {
 	switch {
-	case !isFinite(s.span):
+	case !finite.Is(s.span):
 		return checkSpan(s.t, s.t1)
 	case len(y0) != len(s.y):
 		return inputError("y0 has %d values; want %d", len(y0), len(s.y))
@@ -230,7 +231,7 @@ func (s *Stepper) adaptiveStep(limit float64) error {
 		end, shortened := s.nextEnd(limit)
 		h := math.Abs(end - s.t)
 		err2 := s.scheme.attempt(end, true)
-		if err2 <= 1 && (s.block != nil || firstNotFinite(s.other) < 0) {
+		if err2 <= 1 && (s.block != nil || finite.FirstNot(s.other) < 0) {
 			s.control.accept(h, err2, shortened)
 			s.accept(end)
 			return nil

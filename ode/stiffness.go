@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/holode/holode/internal/finite"
 )
 
 // stiff reports whether a fast decay, rather than accuracy, holds a member to
@@ -41,7 +43,7 @@ func (e *explicit) dominantRate(lane int) (rate float64, decaying bool) {
 			next[c] = s.dir * (f[c*s.lanes+lane] - s.slope[c*s.lanes+lane]) / delta
 		}
 		growth := floats.Norm(next, 2)
-		if growth == 0 || !isFinite(growth) {
+		if growth == 0 || !finite.Is(growth) {
 			return 0, false
 		}
 		if it >= iterations/2 {

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/holode/holode/internal/finite"
 )
 
 // maxStages bounds the stages of a tableau, those of its interpolant included.
@@ -125,7 +127,7 @@ func (m *Tableau) checkRow(name string, index int, row []float64, length int, su
 		return inputError("%s of %v has %d entries; want %d", indexed(name, index), m, len(row), length)
 	}
 	got := floats.Sum(row)
-	if !isFinite(got-sum) || math.Abs(got-sum) > 1e-12*floats.Norm(row, 1) {
+	if !finite.Is(got-sum) || math.Abs(got-sum) > 1e-12*floats.Norm(row, 1) {
 		return inputError("%s of %v sums to %v; want %v", indexed(name, index), m, got, sum)
 	}
 	return nil

@@ -3,6 +3,8 @@ package ode
 import (
 	"cmp"
 	"math"
+
+	"github.com/holode/holode/internal/finite"
 )
 
 // validate checks what does not depend on the span.
@@ -39,7 +41,7 @@ func checkTolerances(name string, tols []float64, dim int, limit float64) error 
 }
 
 func checkFinite(name string, x []float64) error {
-	if i := firstNotFinite(x); i >= 0 {
+	if i := finite.FirstNot(x); i >= 0 {
 		return inputError("%s[%d] is %v", name, i, x[i])
 	}
 	return nil
@@ -47,11 +49,11 @@ func checkFinite(name string, x []float64) error {
 
 func checkSpan(t0, t1 float64) error {
 	switch {
-	case !isFinite(t0):
+	case !finite.Is(t0):
 		return inputError("t0 is %v", t0)
-	case !isFinite(t1):
+	case !finite.Is(t1):
 		return inputError("t1 is %v", t1)
-	case !isFinite(t1 - t0):
+	case !finite.Is(t1 - t0):
 		return inputError("the span from t0 = %v to t1 = %v overflows", t0, t1)
 	}
 	return nil

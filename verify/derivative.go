@@ -10,6 +10,8 @@ import (
 	"gonum.org/v1/gonum/diff/fd"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/holode/holode/internal/finite"
 )
 
 // Entry compares one derivative, of output Row by input Col, with finite
@@ -52,7 +54,7 @@ func Jacobian(f func(dst, x []float64) error, x []float64, jac mat.Matrix, tol f
 		return Entry{}, fmt.Errorf("verify: the tolerance is %v; want a positive number", tol)
 	}
 	for i, v := range x {
-		if math.IsNaN(v) || math.IsInf(v, 0) {
+		if !finite.Is(v) {
 			return Entry{}, fmt.Errorf("verify: x[%d] is %v", i, v)
 		}
 	}

@@ -8,6 +8,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/holode/holode/internal/finite"
 )
 
 const epsilon = 0x1p-52
@@ -98,7 +100,7 @@ func (s Settings) check(n int) error {
 	case s.Scale != nil && len(s.Scale) != n:
 		return fmt.Errorf("fit: Scale has %d entries for %d parameters", len(s.Scale), n)
 	}
-	if k := slices.IndexFunc(s.Scale, func(x float64) bool { return notFinite(x) || x <= 0 }); k >= 0 {
+	if k := slices.IndexFunc(s.Scale, func(x float64) bool { return !finite.Is(x) || x <= 0 }); k >= 0 {
 		return fmt.Errorf("fit: Scale[%d] is %v, and has to be positive", k, s.Scale[k])
 	}
 	return nil

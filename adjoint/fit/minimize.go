@@ -10,6 +10,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/optimize"
+
+	"github.com/holode/holode/internal/finite"
 )
 
 // An Objective returns the loss at p and, unless grad is nil, sets grad to its
@@ -119,7 +121,7 @@ func (b *bridge) evaluate(p []float64) (err error) {
 	if b.value, err = b.f(b.grad, p); err != nil {
 		return err
 	}
-	if notFinite(b.value) || slices.ContainsFunc(b.grad, notFinite) {
+	if !finite.Is(b.value) || finite.FirstNot(b.grad) >= 0 {
 		return fmt.Errorf("the loss (%v) or its gradient is not finite", b.value)
 	}
 	if b.value < b.Loss {

@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
-	"slices"
+
+	"github.com/holode/holode/internal/finite"
 )
 
 // A Problem asks for the parameters p that minimise the loss Σ rᵢ(p)².
@@ -34,7 +34,7 @@ func checkStart(p []float64) error {
 	if len(p) == 0 {
 		return errors.New("fit: there are no parameters to fit")
 	}
-	if k := slices.IndexFunc(p, notFinite); k >= 0 {
+	if k := finite.FirstNot(p); k >= 0 {
 		return fmt.Errorf("fit: parameter %d starts at %v", k, p[k])
 	}
 	return nil
@@ -45,13 +45,11 @@ func (pr Problem) evaluate(ctx context.Context, r, jac, p []float64) error {
 	if err := pr.Func(ctx, r, jac, p); err != nil {
 		return err
 	}
-	if i := slices.IndexFunc(r, notFinite); i >= 0 {
+	if i := finite.FirstNot(r); i >= 0 {
 		return fmt.Errorf("residual %d is %v", i, r[i])
 	}
-	if i := slices.IndexFunc(jac, notFinite); i >= 0 {
+	if i := finite.FirstNot(jac); i >= 0 {
 		return fmt.Errorf("the derivative of residual %d by parameter %d is %v", i/len(p), i%len(p), jac[i])
 	}
 	return nil
 }
-
-func notFinite(x float64) bool { return math.IsNaN(x) || math.IsInf(x, 0) }

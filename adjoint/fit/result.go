@@ -7,6 +7,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/holode/holode/internal/finite"
 )
 
 // Stop says why a fit ended.
@@ -62,7 +64,7 @@ func (r *Result) Rank() int {
 	}
 	n := len(r.Params)
 	var svd mat.SVD
-	if slices.ContainsFunc(r.factor.plain.R, notFinite) || !svd.Factorize(mat.NewDense(n, n, r.factor.plain.R), mat.SVDNone) {
+	if finite.FirstNot(r.factor.plain.R) >= 0 || !svd.Factorize(mat.NewDense(n, n, r.factor.plain.R), mat.SVDNone) {
 		return 0
 	}
 	return svd.Rank(float64(4*n) * epsilon)

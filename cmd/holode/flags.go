@@ -12,6 +12,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/floats/scalar"
 
+	"github.com/holode/holode/internal/finite"
 	"github.com/holode/holode/internal/table"
 )
 
@@ -65,7 +66,7 @@ func span(from, to float64, n int) []float64 {
 
 func parseFinite(text string) (float64, error) {
 	v, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
-	if err != nil || math.IsNaN(v) || math.IsInf(v, 0) {
+	if err != nil || !finite.Is(v) {
 		return 0, fmt.Errorf("%q is not a finite number", text)
 	}
 	return v, nil

@@ -5,11 +5,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"math"
 	"strings"
 	"text/tabwriter"
 
 	"github.com/holode/holode/holo"
+	"github.com/holode/holode/internal/finite"
 )
 
 // A summary is what a command found, as lines for people or as JSON for scripts.
@@ -69,7 +69,7 @@ func (s *summary) print(w io.Writer, asJSON bool) error {
 type number float64
 
 func (n number) MarshalJSON() ([]byte, error) {
-	if math.IsNaN(float64(n)) || math.IsInf(float64(n), 0) {
+	if !finite.Is(float64(n)) {
 		return []byte("null"), nil
 	}
 	return json.Marshal(float64(n))

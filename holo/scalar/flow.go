@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/holode/holode/internal/finite"
 	"github.com/holode/holode/metricfn"
 	"github.com/holode/holode/ode"
 	"github.com/holode/holode/ode/sym"
@@ -108,7 +109,7 @@ func checkFriction(r metricfn.Func, s *Settings) error {
 	}
 	for _, z := range probe.grid().Points()[1:] {
 		switch w := r.At(z); {
-		case math.IsNaN(w) || math.IsInf(w, 0):
+		case !finite.Is(w):
 			return fmt.Errorf("scalar: the friction is not finite: R(%.6g) = %v", z, w)
 		case s.Layers == 0 && math.Abs(z*w) > MaxFriction:
 			return fmt.Errorf("scalar: the friction has R(%.6g) = %v, and zR may be at most %g in size", z, w, MaxFriction)

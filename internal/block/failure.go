@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/holode/holode/internal/finite"
 	"github.com/holode/holode/internal/vec"
 )
 
@@ -41,12 +42,12 @@ func (w *Worker) Failures() iter.Seq[int] {
 
 // Check fails, with err, each member that has a value in rows that is not finite.
 func (w *Worker) Check(rows []float64, err error) {
-	if Finite(floats.Sum(rows)) {
+	if finite.Is(floats.Sum(rows)) {
 		return
 	}
 	for j := range len(rows) / vec.Lanes {
 		for l, v := range Row(rows, j)[:w.Count] {
-			if !Finite(v) {
+			if !finite.Is(v) {
 				w.Fail(l, err)
 			}
 		}

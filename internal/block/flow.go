@@ -6,9 +6,9 @@ package block
 import (
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 
+	"github.com/holode/holode/internal/finite"
 	"github.com/holode/holode/internal/tape"
 	"github.com/holode/holode/ode/sym"
 )
@@ -79,7 +79,7 @@ func (f *Flow) Members(p, x []float64) (int, error) {
 		return 0, fmt.Errorf("p has %d values; want %d", len(p), f.Params)
 	}
 	for i, v := range p {
-		if !Finite(v) {
+		if !finite.Is(v) {
 			return 0, fmt.Errorf("p[%d] is %v", i, v)
 		}
 	}
@@ -91,9 +91,6 @@ func (f *Flow) Members(p, x []float64) (int, error) {
 	}
 	return len(x) / f.Inputs, nil
 }
-
-// Finite reports whether v is neither NaN nor infinite.
-func Finite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
 
 // Vars returns n variables of a segment, from the given one on.
 func Vars(segment, from, n int) []*tape.Node {
