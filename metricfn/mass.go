@@ -1,7 +1,6 @@
 package metricfn
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -23,17 +22,13 @@ func Axion(alpha2 float64) Blackening { return Blackening{Constant(1 - alpha2/2)
 // from gonum/interp, through at most about a thousand of them.
 func MassTable(z, m2 []float64) (Func, error) {
 	const maxRows = 1024
-	if len(z) != len(m2) {
-		return nil, fmt.Errorf("metricfn: the table has %d values of z but %d of m²", len(z), len(m2))
-	}
-	if err := cmp.Or(checkFinite("table z", z), checkFinite("table m²", m2)); err != nil {
+	sorted, m2, err := sortRows("m²", z, m2)
+	if err != nil {
 		return nil, err
 	}
-	sorted, order := slices.Clone(z), make([]int, len(z))
-	floats.Argsort(sorted, order)
 	var zs, values []float64
 	for i, z := range sorted {
-		switch v, last := m2[order[i]], len(zs)-1; {
+		switch v, last := m2[i], len(zs)-1; {
 		case z < 0 || z > 1+zSlack:
 			return nil, fmt.Errorf("metricfn: the table has z = %v, outside the boundary at 0 and the horizon at 1; rescale z", z)
 		case z == 0 && v != 0:

@@ -51,18 +51,31 @@ func FromTable(z, f []float64) (Blackening, error) {
 	return b, b.Check()
 }
 
+// sortRows checks that a table of the named function is whole and finite, and
+// returns a copy of it in rising z.
+func sortRows(name string, z, values []float64) (sortedZ, sortedValues []float64, err error) {
+	if len(z) != len(values) {
+		return nil, nil, fmt.Errorf("metricfn: the table has %d values of z but %d of %s", len(z), len(values), name)
+	}
+	if err := cmp.Or(checkFinite("table z", z), checkFinite("table "+name, values)); err != nil {
+		return nil, nil, err
+	}
+	sortedZ, sortedValues, order := slices.Clone(z), make([]float64, len(z)), make([]int, len(z))
+	floats.Argsort(sortedZ, order)
+	for i, row := range order {
+		sortedValues[i] = values[row]
+	}
+	return sortedZ, sortedValues, nil
+}
+
 // tidyRows sorts and checks a table, and drops repeated rows.
 func tidyRows(z, f []float64) (r rows, err error) {
-	if len(z) != len(f) {
-		return r, fmt.Errorf("metricfn: the table has %d values of z but %d of f", len(z), len(f))
-	}
-	if err := cmp.Or(checkFinite("table z", z), checkFinite("table f", f)); err != nil {
+	sorted, f, err := sortRows("f", z, f)
+	if err != nil {
 		return r, err
 	}
-	sorted, order := slices.Clone(z), make([]int, len(z))
-	floats.Argsort(sorted, order)
 	for i, z := range sorted {
-		v, last := f[order[i]], len(r.z)-1
+		v, last := f[i], len(r.z)-1
 		switch {
 		case z < -zSlack || z > 1+zSlack:
 			return r, fmt.Errorf("metricfn: the table has z = %v, outside the boundary at 0 and the horizon at 1; rescale z", z)
