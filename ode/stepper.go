@@ -5,6 +5,7 @@ import (
 	"context"
 	"math"
 
+	"github.com/holode/holode/internal/effort"
 	"github.com/holode/holode/internal/finite"
 	"github.com/holode/holode/internal/vec"
 )
@@ -50,6 +51,7 @@ type Stepper struct {
 	method Method
 	scheme scheme
 	ctx    context.Context // nil if there is none
+	meter  *effort.Meter   // of the fit that ctx belongs to, or nil
 
 	firstStep, maxStep float64
 	maxSteps           int // 0 for the default
@@ -132,7 +134,7 @@ func newStepper(s *Stepper, dim int, set *Settings) (*Stepper, error) {
 
 // SetContext makes the steps that follow fail with ctx's error once it is done,
 // even in the middle of a long one. No member of a block fails because of that.
-func (s *Stepper) SetContext(ctx context.Context) { s.ctx = ctx }
+func (s *Stepper) SetContext(ctx context.Context) { s.ctx, s.meter = ctx, effort.From(ctx) }
 
 // cancelled reports whether the context is done, and then ends the solve.
 func (s *Stepper) cancelled() bool {
@@ -220,6 +222,7 @@ func (s *Stepper) StepUntil(limit float64) error {
 	if !(s.dir*limit > s.dir*s.t) {
 		return errorAt(s.t, ErrInput, "the limit %v does not lie ahead", limit)
 	}
+	s.meter.Step(s.stats.Steps)
 	limit = s.nearer(s.nearer(limit, s.t1), s.breaks.next)
 	if s.fixed {
 		return s.fixedStep(s.nearer(limit, s.grid.next))

@@ -6,11 +6,10 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"time"
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/holode/holode/internal/patience"
+	"github.com/holode/holode/internal/effort"
 )
 
 const epsilon = 0x1p-52
@@ -54,14 +53,14 @@ func LeastSquares(ctx context.Context, problem Problem, p []float64, settings *S
 type marquardt struct {
 	*Result
 	Settings
-	problem  Problem
-	patience patience.Record
-	radius   float64
-	exact    float64 // the loss at which the data are matched to the tolerance
-	jac      []float64
-	trial    []float64 // residuals
-	norms    []float64 // of the Jacobian's columns
-	peaks    []float64 // the largest that each norm has been
+	problem Problem
+	effort  effort.Record
+	radius  float64
+	exact   float64 // the loss at which the data are matched to the tolerance
+	jac     []float64
+	trial   []float64 // residuals
+	norms   []float64 // of the Jacobian's columns
+	peaks   []float64 // the largest that each norm has been
 }
 
 func newMarquardt(problem Problem, p []float64, s Settings) *marquardt {
@@ -83,11 +82,10 @@ func newMarquardt(problem Problem, p []float64, s Settings) *marquardt {
 
 // linearize evaluates and factors the Jacobian at the current point.
 func (l *marquardt) linearize(ctx context.Context) error {
-	start := time.Now()
-	if err := l.jacobian(ctx, l.jac, l.Params); err != nil {
+	err := l.effort.Measure(ctx, func(ctx context.Context) error { return l.jacobian(ctx, l.jac, l.Params) })
+	if err != nil {
 		return err
 	}
-	l.patience.Note(start)
 	copy(l.Residuals, l.trial)
 	l.Loss = floats.Dot(l.trial, l.trial)
 	columnNorms(l.norms, l.jac)
@@ -251,10 +249,9 @@ func (l *marquardt) try(ctx context.Context, p []float64) error {
 	if err := checkStart(p); err != nil {
 		return err
 	}
-	ctx, cancel := l.patience.Limit(ctx)
-	defer cancel()
 	l.Evaluations++
-	if err := l.problem.evaluate(ctx, l.trial, nil, p); err != nil {
+	err := l.effort.Try(ctx, func(ctx context.Context) error { return l.problem.evaluate(ctx, l.trial, nil, p) })
+	if err != nil {
 		return err
 	}
 	if loss := floats.Dot(l.trial, l.trial); loss < l.Loss {

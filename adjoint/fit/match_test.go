@@ -159,9 +159,14 @@ func TestEndlessTrialIsCutShort(t *testing.T) {
 	endless := func() fit.Problem {
 		problem, calls := valley(10), 0
 		problem.Func = func(ctx context.Context, r, jac, p []float64) error {
-			if calls++; calls == 2 {
-				<-ctx.Done()
-				return fmt.Errorf("gave up: %w", ctx.Err())
+			calls++
+			end := 1.0
+			if calls == 2 {
+				end = 1e15
+			}
+			wave := func(_ float64, y, slope []float64) { slope[0], slope[1] = y[1], -y[0] }
+			if _, err := ode.Solve(ctx, wave, 0, end, []float64{1, 0}, &ode.Settings{MaxSteps: math.MaxInt32, Times: []float64{end}}); err != nil {
+				return fmt.Errorf("gave up: %w", err)
 			}
 			return valley(10).Func(ctx, r, jac, p)
 		}

@@ -7,13 +7,12 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"time"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/optimize"
 
+	"github.com/holode/holode/internal/effort"
 	"github.com/holode/holode/internal/finite"
-	"github.com/holode/holode/internal/patience"
 )
 
 // Minimize minimises f from p, which it does not change, with a method of
@@ -55,11 +54,11 @@ func Minimize(ctx context.Context, f Objective, p []float64, method optimize.Met
 // A search is the state of one call of Minimize.
 type search struct {
 	Result
-	f        Objective
-	start    []float64
-	budget   int
-	patience patience.Record
-	slope    []float64 // the gradient at the best point
+	f      Objective
+	start  []float64
+	budget int
+	effort effort.Record
+	slope  []float64 // the gradient at the best point
 
 	at, grad []float64 // the last point, and its gradient if the method uses it
 	value    float64
@@ -79,10 +78,11 @@ func (s *search) evaluate(ctx context.Context, p []float64) (err error) {
 	if err := checkStart(p); err != nil {
 		return err
 	}
-	ctx, cancel := s.patience.Limit(ctx)
-	defer cancel()
-	began := time.Now()
-	if s.value, err = s.f(ctx, s.grad, p); err != nil {
+	err = s.effort.Try(ctx, func(ctx context.Context) (err error) {
+		s.value, err = s.f(ctx, s.grad, p)
+		return err
+	})
+	if err != nil {
 		return err
 	}
 	if !finite.Is(s.value) || finite.FirstNot(s.grad) >= 0 {
@@ -90,7 +90,7 @@ func (s *search) evaluate(ctx context.Context, p []float64) (err error) {
 	}
 	s.failed = false
 	if s.value < s.Loss {
-		s.patience.Note(began)
+		s.effort.Accept()
 		s.Params, s.slope = append(s.Params[:0], p...), append(s.slope[:0], s.grad...)
 		s.Loss, s.History = s.value, append(s.History, s.value)
 	}

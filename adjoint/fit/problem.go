@@ -19,7 +19,8 @@ type Problem struct {
 	// Func sets r to the residuals at p and, unless jac is nil,
 	// jac[i*len(p)+k] to ∂rᵢ/∂pₖ. An error, or a value that is not finite,
 	// marks p as out of bounds: a fit then tries a shorter step. It also does
-	// so, by ending ctx, if a trial takes vastly longer than the good points.
+	// so, by ending ctx, if the solves under it take vastly more steps than at
+	// the good points.
 	Func func(ctx context.Context, r, jac, p []float64) error
 
 	// target, if not nil, returns the value that a residual is measured from. It

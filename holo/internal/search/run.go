@@ -247,9 +247,7 @@ func (s *State) step(ctx context.Context, promise float64) (float64, error) {
 // one. The minimiser's own limit would not do: it is handed its one Jacobian ready
 // made, and so takes every solve for a quick one.
 func (s *Set) try(ctx context.Context, r, params []float64) error {
-	ctx, cancel := s.slowest.Limit(ctx)
-	defer cancel()
-	return s.evaluate(ctx, r, params, false)
+	return s.effort.Try(ctx, func(ctx context.Context) error { return s.evaluate(ctx, r, params, false) })
 }
 
 // moveFeatures looks for better places for the features. The old coefficients

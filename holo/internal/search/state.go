@@ -11,14 +11,13 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"time"
 
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/holode/holode/adjoint/fit"
 	"github.com/holode/holode/holo/internal/likelihood"
 	"github.com/holode/holode/holo/internal/prior"
-	"github.com/holode/holode/internal/patience"
+	"github.com/holode/holode/internal/effort"
 )
 
 // A Predictor sets the predictions and, unless jac is nil, their derivatives by the
@@ -44,7 +43,7 @@ type Set struct {
 	bound       []float64 // the values at which it was made, or nil if it is stale
 	tol, finest float64   // its tolerance, and the tightest that it has not failed at
 
-	slowest patience.Record // of its linearisations
+	effort effort.Record // of its linearisations
 }
 
 // A State is a model in the making, with its residuals.
@@ -162,9 +161,7 @@ func (s *State) linearise(ctx context.Context) error {
 		for again := true; again; {
 			err := set.bind(s.Prior)
 			if err == nil && !slices.Equal(params, set.at) {
-				began := time.Now()
-				err = set.evaluate(ctx, set.R, params, true)
-				set.slowest.Note(began)
+				err = set.effort.Measure(ctx, func(ctx context.Context) error { return set.evaluate(ctx, set.R, params, true) })
 			}
 			if err != nil && (ctx.Err() != nil || set.tol >= loosest) {
 				return fmt.Errorf("%s: %w", set.Name, err)
