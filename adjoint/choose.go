@@ -3,6 +3,7 @@ package adjoint
 import (
 	"cmp"
 
+	"github.com/holode/holode/internal/block"
 	"github.com/holode/holode/internal/tape"
 )
 
@@ -64,10 +65,11 @@ func (s *Solver) newEngine(r request) (engine, error) {
 		}
 		f = clocked.Flow()
 	}
+	f = f.Varying(block.Varied{Params: r.params > 0, Inputs: r.inputs > 0})
 	switch {
 	case f.Mass && r.move(f):
 		return nil, inputError("a system with a mass matrix cannot be differentiated by its output times")
-	case f.Mass && r.count() > 0 && len(tape.FindBends(tape.DeclareJumps(f.Slope)).Switches) > 0:
+	case f.Mass && r.count() > 0 && len(tape.FindBends(tape.DeclareJumps(f.Slope, false)).Switches) > 0:
 		return nil, inputError("a system with a mass matrix cannot be differentiated across a sign or the cut of an angle")
 	case r.mode == Forward:
 		return newForward(&s.settings, f, r)

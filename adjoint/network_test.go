@@ -8,6 +8,7 @@ import (
 	"slices"
 	"testing"
 
+	"gonum.org/v1/gonum/diff/fd"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
@@ -256,6 +257,25 @@ func TestReLUTakesFewSteps(t *testing.T) {
 	c := newTrial(t, sym.Real.ReLU, 9, 2, 2, 24, 24, 2)
 	if _, ratio, e := c.measure(t, 1e-6, c.onGrid(t, 1000)); !(e < 1e-2) || ratio > 1.5 {
 		t.Errorf("off by %.2g after %.2g times the evaluations that the state needs", e, ratio)
+	}
+}
+
+// Differences of the loss do not care where the kinks are.
+func TestReLUGradientMeetsATightTolerance(t *testing.T) {
+	c := newTrial(t, sym.Real.ReLU, 9, 2, 2, 12, 12, 2)
+	c.x = c.x[:10]
+	direction := waves(len(c.p), 1)
+	want := fd.Derivative(func(h float64) float64 {
+		out := make([]float64, len(c.x))
+		s := newSolver(t, c.sys, 0, 2, &adjoint.Settings{ODE: ode.Settings{RelTol: 1e-13}})
+		if err := s.Solve(t.Context(), out, floats.AddScaledTo(make([]float64, len(c.p)), c.p, h, direction), c.x); err != nil {
+			t.Fatal(err)
+		}
+		return floats.Dot(out, out)
+	}, 0, &fd.Settings{Formula: fd.Central, Step: 1e-6})
+	for _, set := range []adjoint.Settings{{}, {Memory: 1}, {StateOnly: true}, {Mode: adjoint.Continuous}, {ODE: ode.Settings{Method: ode.Tsit5}}} {
+		dp, _ := c.run(t, set)
+		expect(t, want, floats.Dot(dp, direction), 2e-8)
 	}
 }
 

@@ -53,7 +53,11 @@ func withTangents(f block.Flow, cols columns, n int, outputs bool, derive derive
 // no symmetry of a problem makes their sensitivities cancel. The units are further
 // parameters. The other columns are weights, which have a direction of their own.
 func withProbe(f *block.Flow, cols columns, watched []int) *block.Flow {
-	return withTangents(*f, cols, 1, false, tape.Probes, func(_, c int) *tape.Node {
+	probes := tape.SmoothProbes
+	if f.Exacting() {
+		probes = tape.Probes
+	}
+	return withTangents(*f, cols, 1, false, probes, func(_, c int) *tape.Node {
 		if i, ok := slices.BinarySearch(watched, c); ok {
 			return tape.Var(tape.Param, f.Params+i)
 		}

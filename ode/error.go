@@ -14,6 +14,7 @@ var (
 	ErrStepLimit  = errors.New("step limit reached")
 	ErrStiff      = errors.New("the problem is stiff")
 	ErrChatter    = errors.New("the solution chatters")
+	ErrJump       = errors.New("the right-hand side has an undeclared jump")
 	ErrEndless    = errors.New("the solve finds no end")
 	ErrConstraint = errors.New("the algebraic equations cannot be met")
 	ErrEvent      = errors.New("event function failed")

@@ -18,15 +18,16 @@ const (
 // members tracks which members have failed and the steps that the rest have
 // left. A single trajectory is a block of one.
 type members struct {
-	errs   []*Error  // by lane
-	failed []int     // the lanes that have an error
-	spent  []float64 // by lane: the share of the limit that is used up
-	stops  int       // steps that breakpoints and output times call for
-	limit  int       // the steps allowed to each member
-	given  bool      // the user chose that limit
-	lease  int       // the steps between the last review of spent and the next
-	tried  int       // the steps up to the last review
-	budget int       // the steps left until that review
+	errs    []*Error  // by lane
+	failed  []int     // the lanes that have an error
+	spent   []float64 // by lane: the share of the limit that is used up
+	stops   int       // steps that breakpoints and output times call for
+	limit   int       // the steps allowed to each member
+	given   bool      // the user chose that limit
+	lease   int       // the steps between the last review of spent and the next
+	tried   int       // the steps up to the last review
+	budget  int       // the steps left until that review
+	resumed bool      // a new start goes on with what is left of all that
 }
 
 func newMembers(lanes, stops int) members {
@@ -47,6 +48,9 @@ func (m *members) reset() {
 
 // allow sets the step limit, by default on top of the steps that MaxStep forces.
 func (m *members) allow(maxSteps int, forced float64) {
+	if m.resumed {
+		return
+	}
 	if m.given = maxSteps != 0; !m.given {
 		maxSteps = defaultMaxSteps + 2*m.stops + int(min(forced, 1e9))
 	}

@@ -137,7 +137,7 @@ func (l *linearization) recoverLost() {
 func (r *radau) settle(end float64) {
 	const iterations, passes = 50, 5
 	n, l := len(r.y), r.lin
-	start, d, drift := r.z[:n], r.z[n:2*n], r.dw[:n]
+	start, d, ahead, drift := r.z[:n], r.z[n:2*n], r.z[2*n:], r.dw[:n]
 	copy(start, r.y)
 	r.stageTimes([]float64{0}, end)
 	r.prepare(1)
@@ -156,13 +156,14 @@ func (r *radau) settle(end float64) {
 		copy(drift, r.slope)
 		l.pencil.Solve(r.dw)
 		copy(d, drift)
+		floats.AddTo(ahead, r.y, d) // which gives a state of zero its scale
 		for range passes {
 			l.mass.times(drift, d)
 			l.pencil.Solve(r.dw)
 			vec.Combine(d, d, -radauGamma/h, alone, drift, 0)
 		}
 		r.correct(d)
-		left = r.magnitude(d, r.y)
+		left = r.magnitude(d, ahead)
 	}
 	r.haveSlope = false
 	r.checkSettled(start)

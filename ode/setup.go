@@ -38,9 +38,10 @@ func newSetup(m *block.Model, t0, t1 float64, s Settings) *block.Setup {
 	}
 	s.Grid, s.Breakpoints = sorted(s.Grid), sorted(s.Breakpoints)
 	_, explicit := s.Method.(*Tableau)
+	_, rtol := s.tolerances(len(m.Slope))
 	return &block.Setup{
 		T0: t0, T1: t1, Times: s.Times, Breakpoints: s.Breakpoints, Grid: s.Grid,
-		MaxStep: s.MaxStep, MaxEvents: cmp.Or(s.MaxSteps, defaultMaxSteps),
+		RelTol: floats.Min(rtol), MaxStep: s.MaxStep, MaxEvents: cmp.Or(s.MaxSteps, defaultMaxSteps),
 		Lanes: widest(s.Method, len(m.Slope)), Explicit: explicit, Coarse: s.landing(), Mass: radauOf(s.Method).Mass != nil, Solver: blockSolver(s),
 	}
 }
@@ -85,7 +86,7 @@ func (b blockSolver) NewStepper(rhs block.RHS, how block.Stepping) (block.Steppe
 func (blockSolver) NewError(t float64, kind block.Fault, format string, args ...any) error {
 	kinds := [...]error{
 		block.Input: ErrInput, block.NotFinite: ErrNotFinite,
-		block.BadEvent: ErrEvent, block.Chatter: ErrChatter, block.Endless: ErrEndless,
+		block.BadEvent: ErrEvent, block.Chatter: ErrChatter, block.Endless: ErrEndless, block.Undeclared: ErrJump,
 	}
 	return errorAt(t, kinds[kind], format, args...)
 }
@@ -102,7 +103,19 @@ func (s blockStepper) Interpolant() (y0, coef []float64) {
 	return s.other, coef
 }
 
+func (s blockStepper) Before() []float64 { return s.other }
+
+func (s blockStepper) Tolerance(i int) float64 { return s.norm.tolerance(i/s.lanes, i%s.lanes, s.y[i]) }
+
 func (s blockStepper) SetBreakpoints(times []float64) { s.breaks.times = times }
+
+func (s blockStepper) Resume(y0 []float64, unit float64) error {
+	h := s.control.h / unit
+	s.members.resumed = true
+	err := s.Reset(0, 1, y0)
+	s.control.h, s.members.resumed = h, false
+	return err
+}
 
 func (s blockStepper) Retreat() {
 	s.t, s.y, s.other = s.prev, s.other, s.y

@@ -38,9 +38,11 @@ func (s *Stepper) adaptiveStep(limit float64) error {
 			break
 		}
 		err2 := s.scheme.attempt(end, true)
-		if err2 <= 1 && (s.block != nil || finite.FirstNot(s.other) < 0) {
-			s.control.accept(h, err2, shortened)
-			s.steep.over = s.steep.over || h > 64*minStep(s.t)
+		if (err2 <= 1 || s.forgives(h, err2)) && (s.block != nil || finite.FirstNot(s.other) < 0) {
+			s.control.accept(h, min(err2, 1), shortened)
+			if h > 64*minStep(s.t) {
+				s.steep.over, s.steep.grace = true, graceSteps
+			}
 			s.accept(end)
 			return nil
 		}

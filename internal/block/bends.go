@@ -10,27 +10,20 @@ import (
 	"github.com/holode/holode/internal/tape"
 )
 
-// Step control finds a bend of the slope by itself, but not a narrow piece between
-// two bends that falls between its stages. So steps end on the kinks that are known
-// beforehand, and a step that has passed over a narrow piece of a curve is taken back.
+// The kinks that do not depend on the state are known beforehand, and steps end on them.
 type bends struct {
 	ctx context.Context // of the present solve, since a search for many kinks is long
 
-	kinks, arguments *tape.Frame
-	values           []float64 // of the kinks
-	scanner          crossing.Scanner
-	found            []float64 // the zeros of one lane's kinks, ascending
-	known            bool      // they are those of every lane, for the present parameters
-	stops            []float64 // those of all lanes and the Breakpoints, if the lanes share the time
-
-	was, now []float64 // the arguments at the start and at the end of a step
+	kinks   *tape.Frame
+	values  []float64 // of the kinks
+	scanner crossing.Scanner
+	found   []float64 // the zeros of one lane's kinks, ascending
+	known   bool      // they are those of every lane, for the present parameters
+	stops   []float64 // those of all lanes and the Breakpoints, if the lanes share the time
 }
 
 func (w *Worker) newBends() bends {
-	return bends{
-		kinks: w.newFrame(w.kernels.kinks), values: w.NewRows(len(w.kinks)),
-		arguments: w.newFrame(w.kernels.arguments), was: w.NewRows(len(w.arguments)), now: w.NewRows(len(w.arguments)),
-	}
+	return bends{kinks: w.newFrame(w.kernels.kinks), values: w.NewRows(len(w.kinks))}
 }
 
 // kinkTimes returns the times between two others at which a lane's slope has a kink.
@@ -111,45 +104,4 @@ func (w *Worker) Breaks() []float64 {
 		return w.bends.stops
 	}
 	return w.Breakpoints
-}
-
-// narrow is the share of a step that may fall between two of its stages.
-const narrow = 0.25
-
-// step takes a step up to limit that passes over no narrow piece of a curve. It
-// reports whether the stepper can go on.
-func (w *Worker) step(s Stepper, limit float64) bool {
-	b, from := &w.bends, s.T()
-	if b.arguments == nil {
-		return w.collect(s, s.StepUntil(limit))
-	}
-	run(b.arguments, b.was, from, s.Y())
-	for w.collect(s, s.StepUntil(limit)) {
-		run(b.arguments, b.now, s.T(), s.Y())
-		limit = from + w.firstNarrowPiece()*(s.T()-from)
-		if math.IsNaN(limit) || limit == from || limit == s.T() {
-			return true
-		}
-		s.Retreat()
-	}
-	return false
-}
-
-// firstNarrowPiece returns about the fraction of the last step at which it was in
-// the middle of the first narrow piece that it passed, or NaN.
-func (w *Worker) firstNarrowPiece() float64 {
-	first := math.NaN()
-	for i, knots := range w.knots {
-		for l := range w.Count {
-			was, now := w.Row(w.bends.was, i)[l], w.Row(w.bends.now, i)[l]
-			k, _ := slices.BinarySearch(knots, min(was, now))
-			for ; k+1 < len(knots) && knots[k+1] <= max(was, now) && !w.Failed(l); k++ {
-				theta := ((knots[k]+knots[k+1])/2 - was) / (now - was)
-				if knots[k+1]-knots[k] < narrow*math.Abs(now-was) && !(theta >= first) {
-					first = theta
-				}
-			}
-		}
-	}
-	return first
 }

@@ -21,6 +21,7 @@ type Flow struct {
 	Rows           int // of the inputs, hidden ones included
 	Outputs        int // at one time, without their tangents
 	Tangents       int // the copies of the state that follow it
+	Varied         Varied
 
 	Start, Slope, Output []*tape.Node
 
@@ -51,8 +52,19 @@ type Flow struct {
 
 	kinks       []*tape.Node // functions of the true time
 	sharedKinks bool
-	arguments   []*tape.Node // of the curves whose knots are met at times that are not known
-	knots       [][]float64
+	arguments   []*tape.Node // of the kinks and curves that bend at times that are not known, then of the held kinks
+	knots       [][]float64  // where the first do
+	held        []tape.Knotty
+	cuts        bool // there are some that only a flow with Clocks declares
+}
+
+// Varied says what a flow is differentiated by.
+type Varied struct{ Params, Inputs bool }
+
+// Varying returns f for a solve that is to be differentiated.
+func (f Flow) Varying(v Varied) *Flow {
+	f.Varied = v
+	return &f
 }
 
 // hidden gives the rows of the hidden inputs.
@@ -70,7 +82,7 @@ type hidden struct {
 	before, after int // the times on either side of an instant
 	firing        int // positive where an event takes place
 	left          int // if there are switches, the state just before it, where their branches still hold
-	end           int
+	end           int // and the branch of the first held kink
 }
 
 func newHidden(inputs, events, switches, states int) (h hidden) {
@@ -87,7 +99,7 @@ func newHidden(inputs, events, switches, states int) (h hidden) {
 func NewFlow(m *Model, s *Setup) (*Flow, error) {
 	if !s.Fixed() && !s.Mass {
 		declared := *m
-		declared.Slope, m = tape.DeclareJumps(m.Slope), &declared
+		declared.Slope, m = tape.DeclareJumps(m.Slope, s.Clocks && !s.Coarse), &declared
 	}
 	f := &Flow{
 		Setup: s, Params: m.Params, Inputs: m.Inputs, Rows: m.Inputs, Outputs: len(m.Output),
@@ -108,7 +120,7 @@ func NewFlow(m *Model, s *Setup) (*Flow, error) {
 	if !s.Fixed() { // the steps of a grid are the caller's choice
 		f.follow(bends)
 	}
-	f.clocked = s.Clocks || m.Span != nil || len(m.Events)+len(switches)+len(f.sweeps) > 0 || math.IsInf(s.T1, 0) || s.Coarse && m.Times != nil
+	f.clocked = s.Clocks || len(f.held) > 0 || m.Span != nil || len(m.Events)+len(switches)+len(f.sweeps) > 0 || math.IsInf(s.T1, 0) || s.Coarse && m.Times != nil
 	if f.clocked && s.Mass {
 		return nil, s.Refusal("a system with a mass matrix can have no events, switches or spans of its members' own")
 	}
@@ -117,7 +129,7 @@ func NewFlow(m *Model, s *Setup) (*Flow, error) {
 	}
 	f.hidden = newHidden(m.Inputs, len(m.Events), len(switches), len(m.Slope))
 	f.Rows, f.Now = f.end, []int{f.now}
-	w := weaver{f, m, switches}
+	w := weaver{Flow: f, model: m, switches: switches}
 	w.weaveOutputs()
 	if f.clocked {
 		w.weaveClocks()
@@ -132,9 +144,15 @@ func NewFlow(m *Model, s *Setup) (*Flow, error) {
 
 // follow notes the bends that adaptive steps have to heed.
 func (f *Flow) follow(b tape.Bends) {
-	f.kinks, f.sharedKinks = b.Kinks, b.SharedKinks
+	f.kinks, f.sharedKinks, f.cuts = b.Kinks, b.SharedKinks, b.Cuts && !f.Clocks && !f.Coarse && !f.Mass
 	for _, c := range b.Others {
-		f.arguments, f.knots = append(f.arguments, c.Argument), append(f.knots, c.Knots)
+		switch {
+		case c.Kink != nil && f.Exacting() && !f.Coarse && !f.Mass:
+			f.held = append(f.held, c)
+		case len(c.Arguments) == 1 || f.Exacting():
+			f.arguments = append(f.arguments, c.Arguments...)
+			f.knots = append(f.knots, slices.Repeat([][]float64{c.Knots}, len(c.Arguments))...)
+		}
 	}
 	if !f.Mass { // the knots of the rest are among the Breakpoints
 		f.sweeps = slices.DeleteFunc(b.Sweeps, func(c tape.Sweep) bool { return c.Shared && finite.Is(f.T1) })
@@ -159,7 +177,7 @@ func (f *Flow) Interpolates() bool {
 		_, node := slices.BinarySearch(f.Grid, t)
 		return !node && t != f.T0 && t != f.T1
 	}
-	return f.Own != nil || !f.Coarse && slices.ContainsFunc(f.Times, inside)
+	return f.Own != nil || f.arguments != nil || !f.Coarse && slices.ContainsFunc(f.Times, inside)
 }
 
 func (f *Flow) mapName(index int) string {

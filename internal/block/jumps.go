@@ -18,8 +18,9 @@ func (w *Worker) due(lane int) int {
 	return -1
 }
 
-// fire takes every lane through the events and switches that are due.
-func (w *Worker) fire() {
+// fire takes every lane through the events and switches that are due, and reports
+// whether there were any.
+func (w *Worker) fire() (fired bool) {
 	c, firing := w.clocks, w.input(w.firing)
 	for first := 0; first < w.Count; {
 		index := w.due(first)
@@ -28,6 +29,7 @@ func (w *Worker) fire() {
 			continue
 		}
 		clear(firing)
+		fired = true
 		for l := first; l < w.Count; l++ {
 			if w.due(l) == index {
 				firing[l] = 1
@@ -52,6 +54,7 @@ func (w *Worker) fire() {
 		}
 		k.crossed, k.fired = k.crossed[:0], 0
 	}
+	return fired
 }
 
 // passed notes that a lane has been through a map, or has met a terminal event.

@@ -29,6 +29,7 @@ type clock struct {
 	booked     []appointment // and its storage
 	done       bool
 	cut        float64 // the fraction of the last step at which it met a zero, or 1
+	misses     int     // the legs that it has left for a kink since one last turned
 	crossed    []int   // the watched events that are due there
 	switched   bool    // and whether a switch is
 	fired      int     // how many of those events it has been through
@@ -61,16 +62,20 @@ func (w *Worker) newClocks() *clocks {
 // solveLegs solves for members with clocks.
 func (w *Worker) solveLegs(s Stepper) {
 	w.startClocks()
-	for {
-		w.fire()
+	for last := 0.0; ; {
+		if w.fire() || len(w.held) == 0 {
+			last = 0 // the steps start afresh
+		}
 		w.node(0, w.y)
 		w.reportClocks()
 		running, longest := w.planLeg()
-		w.Trail.open(w.y, w.hiddenRows())
+		w.holdKinks()
+		w.Trail.open(w.y, w.hiddenRows(), w.sideRows())
 		if running == 0 {
 			return
 		}
-		going := w.runLeg(s, longest)
+		going := w.runLeg(s, longest, last)
+		last = longest
 		w.Stats.Add(s.Work(), max(running/w.Copies, 1))
 		if !going {
 			return
@@ -237,9 +242,10 @@ func (w *Worker) following(times []float64, t float64) float64 {
 }
 
 // runLeg steps to the end of a leg, or until a lane meets a zero. It reports
-// whether the solve can go on.
-func (w *Worker) runLeg(s Stepper, longest float64) bool {
-	if !w.restart(s, 0, 1) {
+// whether the solve can go on. The last leg, if it sets the pace, was of the given length.
+func (w *Worker) runLeg(s Stepper, longest, last float64) bool {
+	w.collected = 0
+	if last > 0 && !w.collect(s, s.Resume(w.y, longest/last)) || last == 0 && !w.restart(s, 0, 1) {
 		return false
 	}
 	for ended := false; !ended; {
@@ -251,6 +257,7 @@ func (w *Worker) runLeg(s Stepper, longest float64) bool {
 			return false
 		}
 		cut := w.watchStep(s, from)
+		w.lookOut(s, from, longest)
 		ended = cut || s.T() == 1
 		if ended {
 			copy(w.y, s.Y())

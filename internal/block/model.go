@@ -39,7 +39,7 @@ func Trace(sys sym.System) (*Model, error) {
 		if err != nil {
 			return nil, err
 		}
-		m.Events[i].When = tape.DeclareJumps(when)[0]
+		m.Events[i].When = tape.DeclareJumps(when, true)[0]
 	}
 	return m, simplify(m.Start, m.Slope, m.Output)
 }

@@ -11,6 +11,7 @@ type Setup struct {
 	Times             []float64 // the output times, unless members have their own
 	Breakpoints, Grid []float64 // ascending
 	MaxStep           float64   // or 0
+	RelTol            float64   // the tightest
 	MaxEvents         int       // of one member
 
 	Clocks   bool // members get clocks even if they could share the time
@@ -33,6 +34,10 @@ type Solver interface {
 // Fixed reports whether the steps follow a grid.
 func (s *Setup) Fixed() bool { return len(s.Grid) > 0 }
 
+// Exacting reports whether the tolerance is worth a step for every kink. At a looser
+// one, as in training, a network passes thousands of them in a few steps.
+func (s *Setup) Exacting() bool { return s.RelTol < 1e-6 }
+
 // Dir returns the sign of the direction of time.
 func (s *Setup) Dir() float64 { return math.Copysign(1, s.T1-s.T0) }
 
@@ -51,6 +56,7 @@ const (
 	BadEvent
 	Chatter
 	Endless
+	Undeclared
 )
 
 // Stepping describes a stepper, where it differs from the settings.
@@ -76,8 +82,16 @@ type Stepper interface {
 	T() float64
 	Y() []float64
 
+	// Before returns the state at the start of the last step.
+	Before() []float64
+	// Tolerance returns that of value i of the state, or 0 if it has none.
+	Tolerance(i int) float64
+
 	// SetBreakpoints replaces the breakpoints, from the next Reset on. They ascend.
 	SetBreakpoints([]float64)
+	// Resume is Reset for a solution that is as smooth as before, from 0 to 1. Its steps
+	// go on where they were, in a time whose unit is so many times the last.
+	Resume(y0 []float64, unit float64) error
 	// Retreat takes the last adaptive step back.
 	Retreat()
 	// Read sets dst to the solution at the fraction theta of the last step.

@@ -25,7 +25,10 @@ type Jump struct {
 }
 
 // A Snapshot holds the state and the hidden inputs at an instant.
-type Snapshot struct{ Y, hidden []float64 }
+type Snapshot struct {
+	Y, hidden []float64
+	sides     []int8 // of the held kinks, at the start of a leg
+}
 
 // A Tap is a use of the state at the fraction Theta of the step that starts at a node.
 type Tap struct {
@@ -51,7 +54,13 @@ func (t *Trail) Last(i int) int {
 }
 
 // Restore sets the hidden inputs to those of a snapshot.
-func (w *Worker) Restore(s Snapshot) { copy(w.hiddenRows(), s.hidden) }
+func (w *Worker) Restore(s Snapshot) {
+	copy(w.hiddenRows(), s.hidden)
+	rows := w.sideRows()
+	for i, side := range s.sides {
+		rows[i] = float64(side)
+	}
+}
 
 func (w *Worker) hiddenRows() []float64 {
 	if w.clocks == nil {
@@ -83,16 +92,20 @@ func (t *Trail) start(hidden []float64) {
 }
 
 // open adds a leg from the last node.
-func (t *Trail) open(y, hidden []float64) {
+func (t *Trail) open(y, hidden, sides []float64) {
 	if t != nil {
-		t.Legs = append(t.Legs, Leg{len(t.Mesh) - 1, t.jumps, Snapshot{t.keep(y), t.keep(hidden)}})
+		s := Snapshot{t.keep(y), t.keep(hidden), make([]int8, len(sides))}
+		for i, side := range sides {
+			s.sides[i] = int8(side)
+		}
+		t.Legs = append(t.Legs, Leg{len(t.Mesh) - 1, t.jumps, s})
 		t.jumps = nil
 	}
 }
 
 func (t *Trail) jump(index int, y, hidden []float64) {
 	if t != nil {
-		t.jumps = append(t.jumps, Jump{index, Snapshot{t.keep(y), t.keep(hidden)}})
+		t.jumps = append(t.jumps, Jump{index, Snapshot{Y: t.keep(y), hidden: t.keep(hidden)}})
 	}
 }
 

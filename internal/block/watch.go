@@ -103,8 +103,32 @@ func (w *Worker) leave(lane, watched int) {
 // whether any does.
 func (w *Worker) watchStep(s Stepper, from float64) (found bool) {
 	c := w.clocks
+	w.sampleLevels(s, from)
+	for l := range w.Count {
+		k := &c.lanes[l]
+		k.cut, c.watch.zeros = 1, c.watch.zeros[:0]
+		if k.done || w.Failed(l) {
+			continue
+		}
+		turns := w.firstTurn(s, l, from)
+		k.cut = min(turns, 1)
+		for level := 0; level < len(w.levels) && !w.Failed(l); level++ {
+			w.search(s, l, from, level)
+		}
+		if !w.Failed(l) && w.meet(s, l, from) {
+			found = true
+		} else if turns <= 1 {
+			found, k.misses = true, k.misses+1
+		}
+	}
+	return found
+}
+
+// sampleLevels evaluates the levels at each of the points of the last step.
+func (w *Worker) sampleLevels(s Stepper, from float64) {
+	c := w.clocks
 	if c.levels == nil {
-		return false
+		return
 	}
 	y0, coef := s.Interpolant()
 	for j, theta := range crossing.Points {
@@ -120,17 +144,6 @@ func (w *Worker) watchStep(s Stepper, from float64) (found bool) {
 		}
 		run(c.levels, c.watch.samples[j*len(c.watch.values):], 0, y)
 	}
-	for l := range w.Count {
-		c.lanes[l].cut, c.watch.zeros = 1, c.watch.zeros[:0]
-		for level := 0; level < len(w.levels) && !c.lanes[l].done && !w.Failed(l); level++ {
-			w.search(s, l, from, level)
-		}
-		if len(c.watch.zeros) > 0 && !w.Failed(l) {
-			w.meet(s, l, from)
-			found = true
-		}
-	}
-	return found
 }
 
 // level returns the value in rows of a lane's level. A switch takes NaN as negative.
@@ -189,22 +202,24 @@ func (w *Worker) search(s Stepper, lane int, from float64, level int) {
 		*lean = side
 		return true
 	}
-	if g.AtMostOneZero() {
-		visit(0, 1)
-	} else if !a.scanner.Scan(value, 0, 1, visit) {
+	if !a.scanner.Refine(value, 0, 1, visit) {
 		w.Fail(lane, w.NewError(w.timeAt(s, lane, from, 0), BadEvent,
 			"%s changes sign too often within one step; if that is not rounding noise, set MaxStep", w.levelName(level)))
 	}
 }
 
-// meet cuts a lane's step at its first zero, and lists all that is due there.
-func (w *Worker) meet(s Stepper, lane int, from float64) {
+// meet cuts a lane's step at its first zero, and lists all that is due there. It
+// reports whether the lane gets that far.
+func (w *Worker) meet(s Stepper, lane int, from float64) bool {
 	a, k := &w.clocks.watch, &w.clocks.lanes[lane]
-	first := a.zeros[0]
+	first := zero{theta: math.Inf(1)}
 	for _, z := range a.zeros {
 		if z.theta < first.theta {
 			first = z
 		}
+	}
+	if first.theta > k.cut {
+		return false
 	}
 	k.cut = first.theta
 	values := w.evalLevels(s, lane, from, k.cut)
@@ -220,6 +235,7 @@ func (w *Worker) meet(s Stepper, lane int, from float64) {
 		}
 	}
 	w.count(lane, first.level, chatterGap*math.Abs(w.input(w.rate)[lane])*(s.T()-from))
+	return true
 }
 
 // justBefore returns the last fraction of the step before a lane's cut at which no

@@ -11,7 +11,8 @@ import (
 type weaver struct {
 	*Flow
 	model    *Model
-	switches []*tape.Node // of the slope, each after those under it
+	switches []*tape.Node                // of the slope, each after those under it
+	sides    map[*tape.Node][]*tape.Node // of each kink that is to be held
 }
 
 // A rule builds switch j from its function and its branches.
@@ -47,6 +48,9 @@ func (w *weaver) at(t *tape.Node, y []*tape.Node, r rule, roots ...*tape.Node) [
 		}
 		if old.IsTime() {
 			return t
+		}
+		if sides := w.sides[old]; sides != nil {
+			return tape.Held(rebuilt, sides)
 		}
 		if g, a, b, ok := rebuilt.Switch(); ok && slices.Contains(w.switches, old) {
 			return r(slices.Index(w.switches, old), g, a, b)
@@ -184,14 +188,7 @@ func (w *weaver) weaveClocks() {
 	y0 := w.at(span[0], nil, free, m.Start...)
 	w.Start = slide(y0, neg(tape.Variation(span[0])), w.onward(now, y0))
 
-	t := tape.Add(input(w.origin), tape.Mul(tape.Time, input(w.rate)))
-	t = neg(tape.Max(neg(tape.Max(t, input(w.low))), neg(input(w.high))))
-	moving := tape.Mul(tape.Const(w.Dir()), input(w.rate))
-	w.arguments = w.at(t, nil, free, w.arguments...)
-	w.Slope = w.at(t, nil, w.extended, m.Slope...)
-	for i, n := range w.Slope {
-		w.Slope[i] = tape.Select(moving, tape.Mul(input(w.rate), n), tape.Const(0))
-	}
+	w.weaveLeg()
 
 	var left []*tape.Node
 	if len(w.switches) > 0 {
@@ -203,6 +200,23 @@ func (w *weaver) weaveClocks() {
 	}
 	if len(w.switches) > 0 {
 		w.Maps = append(w.Maps, w.switchMap(now, arriving))
+	}
+}
+
+// weaveLeg writes the slope and the arguments of its bends in the time of a leg.
+func (w weaver) weaveLeg() {
+	t := tape.Add(input(w.origin), tape.Mul(tape.Time, input(w.rate)))
+	t = neg(tape.Max(neg(tape.Max(t, input(w.low))), neg(input(w.high))))
+	w.sides = map[*tape.Node][]*tape.Node{}
+	for _, k := range w.held {
+		w.sides[k.Kink] = Vars(tape.Input, w.Rows, len(k.Arguments))
+		w.arguments, w.Rows = append(w.arguments, k.Arguments...), w.Rows+len(k.Arguments)
+	}
+	w.arguments = w.at(t, nil, w.extended, w.arguments...)
+	w.Slope = w.at(t, nil, w.extended, w.model.Slope...)
+	moving := tape.Mul(tape.Const(w.Dir()), input(w.rate))
+	for i, n := range w.Slope {
+		w.Slope[i] = tape.Select(moving, tape.Mul(input(w.rate), n), tape.Const(0))
 	}
 }
 

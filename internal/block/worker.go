@@ -31,6 +31,8 @@ type Worker struct {
 	y            []float64 // the state between legs
 	outputs      outputs
 	bends        bends
+	surveyor     *surveyor // nil if the flow has no arguments
+	lookout      lookout
 	clocks       *clocks // nil if the members share the time
 	ahead        lookahead
 	offset       int // of the current step's first stage in slope's times
@@ -48,7 +50,7 @@ func (p *Program) NewWorker(lanes int, keep bool) *Worker {
 	w := &Worker{Program: p, lanes: lanes, ahead: lookahead{recording: p.Fixed() && p.Own == nil}}
 	w.X, w.y = w.NewRows(p.Rows), w.NewRows(len(p.Slope))
 	w.start, w.slope = w.newFrame(p.kernels.start), w.newFrame(p.kernels.slope)
-	w.outputs, w.bends = w.newOutputs(keep), w.newBends()
+	w.outputs, w.bends, w.surveyor = w.newOutputs(keep), w.newBends(), w.newSurveyor()
 	if p.clocked {
 		w.clocks = w.newClocks()
 	}
@@ -136,7 +138,7 @@ func (w *Worker) Solve(ctx context.Context, s Stepper) error {
 		w.Failings = Failings{}
 	}
 	s.SetContext(ctx)
-	w.bends.ctx = ctx
+	w.bends.ctx, w.lookout.watchfulness = ctx, watchfulness{}
 	w.Trail.reset()
 	if w.clocks != nil {
 		w.solveLegs(s)
@@ -161,7 +163,7 @@ func (w *Worker) solveTogether(s Stepper) {
 	run(w.start, w.y, w.T0, nil)
 	going := w.restart(s, w.T0, w.T1)
 	w.node(w.T0, s.Y())
-	w.Trail.open(w.y, nil)
+	w.Trail.open(w.y, nil, nil)
 	for going {
 		from, limit := s.T(), w.T1
 		w.report(from, s.Y())
@@ -174,6 +176,7 @@ func (w *Worker) solveTogether(s Stepper) {
 		}
 		going = w.step(s, limit)
 		if going {
+			w.lookOut(s, from, 1)
 			w.reportWithin(s, from)
 			w.node(s.T(), s.Y())
 		}

@@ -44,6 +44,63 @@ func (g *Samples) First() float64 { return g[0] }
 // Last returns the value at its end.
 func (g *Samples) Last() float64 { return g[degree] }
 
+// At returns the value of the polynomial through the samples at x, from 0 to 1.
+func (g *Samples) At(x float64) float64 {
+	var sum, weights float64
+	for j, point := range Points {
+		if x == point {
+			return g[j]
+		}
+		weight := transform[degree][j] / (x - point) // the barycentric one
+		sum, weights = sum+weight*g[j], weights+weight
+	}
+	return sum / weights
+}
+
+// Tail returns the size of the last terms of the Chebyshev series. As an interval
+// shrinks that stays about a tenth of a jump within it, and otherwise vanishes.
+func (g *Samples) Tail() float64 {
+	return math.Abs(floats.Dot(transform[degree-1][:], g[:])) + math.Abs(floats.Dot(transform[degree][:], g[:]))
+}
+
+func (g *Samples) take(f func(float64) float64, a, b float64) {
+	for j, x := range Points[:degree] {
+		g[j] = f(a + x*(b-a))
+	}
+	g[degree] = f(b)
+}
+
+// Jump halves [0, 1] towards where f is roughest, and reports whether it jumps in the
+// interval that is left. It gives up where the [Samples.Tail] falls to least.
+func Jump(f func(float64) float64, least float64) (a, b float64, found bool) {
+	var halves [2]Samples
+	a, b, height, crowded := 0.0, 1.0, 0.0, 0
+	for depth := range maxDepth {
+		mid := a + (b-a)/2
+		halves[0].take(f, a, mid)
+		halves[1].take(f, mid, b)
+		left, right := halves[0].Tail(), halves[1].Tail()
+		tail := max(left, right)
+		if depth < maxDepth/2 && min(left, right) > tail/8 {
+			crowded++
+		}
+		switch {
+		case math.IsNaN(tail): // as at the very point of a 0/0
+			return a, b, true
+		case tail <= least || crowded > 2: // noise is rough everywhere
+			return a, b, false
+		case depth == maxDepth/2:
+			height = halves[1].Last() - halves[0].First()
+		}
+		if left > right {
+			b = mid
+		} else {
+			a = mid
+		}
+	}
+	return a, b, math.Abs(f(b)-f(a)) > math.Abs(height)/4 // a cusp fades, however slowly
+}
+
 // AtMostOneZero reports whether the polynomial through the samples stays clear of
 // zero or is monotone.
 func (g *Samples) AtMostOneZero() bool {
@@ -70,6 +127,12 @@ type Scanner struct {
 // piece, and visits the pieces in order until visit returns false. It reports
 // false if there are too many, as when f is rounding noise.
 func (s *Scanner) Scan(f func(float64) float64, a, b float64, visit func(a, b float64) bool) bool {
+	s.take(f, a, b)
+	return s.Refine(f, a, b, visit)
+}
+
+// Refine is Scan for a scanner that holds the samples of the whole interval.
+func (s *Scanner) Refine(f func(float64) float64, a, b float64, visit func(a, b float64) bool) bool {
 	s.pieces = 0
 	s.scan(f, a, b, 0, visit)
 	return s.pieces <= maxPieces
@@ -80,10 +143,9 @@ func (s *Scanner) scan(f func(float64) float64, a, b float64, depth int, visit f
 	if s.pieces > maxPieces {
 		return false
 	}
-	for j, x := range Points[:degree] {
-		s.Samples[j] = f(a + x*(b-a))
+	if depth > 0 {
+		s.take(f, a, b)
 	}
-	s.Samples[degree] = f(b)
 	mid := a + (b-a)/2
 	if depth == maxDepth || mid == a || mid == b || s.AtMostOneZero() {
 		return visit(a, b)

@@ -12,6 +12,8 @@ const (
 	onTime dependence = 1 << iota
 	onState
 	onInput
+
+	varying = onTime | onState
 )
 
 // dependences returns the nodes under the roots in order, with what each depends on.
@@ -34,9 +36,26 @@ func dependences(roots ...*Node) (order []*Node, of map[*Node]dependence) {
 	return order, of
 }
 
+// changing returns the nodes that change the roots during a solve, in order. One that
+// only scales others does not, nor one that picks between branches that meet.
+func changing(roots []*Node) (order []*Node, of map[*Node]dependence) {
+	order, of = dependences(roots...)
+	felt := make(map[*Node]bool, len(order))
+	for _, n := range roots {
+		felt[n] = true
+	}
+	for _, n := range slices.Backward(order) {
+		if felt[n] && n.op != opHold && n.op != opShrink {
+			felt[n.a], felt[n.b] = felt[n.a] || n.op != opSelect, true
+		}
+	}
+	return slices.DeleteFunc(order, func(n *Node) bool { return !felt[n] || of[n]&varying == 0 }), of
+}
+
 // Bends are the places where a slope is not smooth, apart from its [Breakpoints].
 type Bends struct {
 	Switches []*Node // those whose function changes during a solve, each after those under it
+	Cuts     bool    // a complex root may cross its cut; see [DeclareJumps]
 
 	// Kinks are functions of the time, but not of the state, at whose zeros a
 	// maximum or an absolute value turns. Each comes after those under it.
@@ -44,7 +63,7 @@ type Bends struct {
 	SharedKinks bool // none of them differs between members
 
 	Sweeps []Sweep  // the curves whose argument is linear in the time, but not the time itself
-	Others []Knotty // and those of the state, or of another argument that is not of the time alone
+	Others []Knotty // the other kinks and curves, but for curves of the time alone
 }
 
 // A Sweep is a curve with knots whose argument is Origin + Rate·t, where neither
@@ -55,30 +74,40 @@ type Sweep struct {
 	Shared       bool // the argument depends on the time alone
 }
 
-// A Knotty curve has an argument, and knots in rising order.
+// A Knotty function has an argument, or one for each unit of a layer, and knots in
+// rising order.
 type Knotty struct {
-	Argument *Node
-	Knots    []float64
+	Arguments []*Node
+	Knots     []float64
+	Kink      *Node // the function, if it can be [Held] in a branch
 }
 
 // FindBends returns the bends under the roots.
 func FindBends(roots []*Node) Bends {
 	b := Bends{SharedKinks: true}
-	order, depends := dependences(roots...)
-	felt := scalarsUnder(roots, order)
+	order, depends := changing(roots)
+	above := perils(order, depends)
 	for _, n := range order {
-		if depends[n]&(onTime|onState) == 0 {
-			continue
-		}
 		switch argument, knots := n.Knots(); {
-		case n.op == opSwitch && depends[n.a]&(onTime|onState) != 0:
+		case n.op == opSwitch && depends[n.a]&varying != 0:
 			b.Switches = append(b.Switches, n)
-		case (n.op == opMax || n.op == opAbs) && depends[n]&onState == 0 && felt[n]:
-			g := n.a
-			if n.op == opMax {
-				g = sub(n.a, n.b)
+		case n.op == opSignBit:
+			b.Cuts = true
+		case n.isKink():
+			g, _, _ := n.branches()
+			mayJump := above[n]&(divides|poleOf(depends[n])) != 0
+			if depends[n]&onState == 0 && n.rate < perUnit && !mayJump {
+				b.Kinks, b.SharedKinks = append(b.Kinks, g), b.SharedKinks && depends[n]&onInput == 0
+				continue
 			}
-			b.Kinks, b.SharedKinks = append(b.Kinks, g), b.SharedKinks && depends[n]&onInput == 0
+			kink := Knotty{Arguments: []*Node{g}, Knots: []float64{0}}
+			if n.rate == perUnit {
+				kink.Arguments = elements(g, n.length())
+			}
+			if !mayJump && above[n]&bounded == 0 {
+				kink.Kink = n
+			}
+			b.Others = append(b.Others, kink)
 		case len(knots) > 0 && !argument.IsTime():
 			b.addCurve(argument, knots)
 		}
@@ -86,19 +115,68 @@ func FindBends(roots []*Node) Bends {
 	return b
 }
 
-// scalarsUnder tells which nodes are under the roots other than by way of a vector
-// or of a held value, which only serves to scale others.
-func scalarsUnder(roots, order []*Node) map[*Node]bool {
-	under := map[*Node]bool{}
-	for _, n := range roots {
-		under[n] = true
+// A peril is a way in which a kink is used. With a denominator that vanishes there it
+// is a jump, which a step that ended on it would hide.
+type peril uint8
+
+const (
+	divides   peril = 1 << iota // it is part of a denominator
+	timePole                    // it meets a denominator that changes with the time alone
+	statePole                   // or one that changes with the state
+	bounded                     // it is under a function that may have no value on its other branch
+)
+
+func poleOf(d dependence) peril {
+	switch {
+	case d&onState != 0:
+		return statePole
+	case d&onTime != 0:
+		return timePole
 	}
-	for _, n := range slices.Backward(order) {
-		if under[n] && n.op != opHold && n.op != opElement {
-			under[n.a], under[n.b] = true, true
+	return 0
+}
+
+func perils(order []*Node, depends map[*Node]dependence) map[*Node]peril {
+	poles, above := map[*Node]peril{}, map[*Node]peril{}
+	for _, n := range order {
+		if p := poles[n.a] | poles[n.b] | poleOf(depends[n.denominator()]); p != 0 {
+			poles[n] = p
 		}
 	}
-	return under
+	for _, n := range slices.Backward(order) {
+		p, f := above[n], n.op.elementary()
+		switch {
+		case n.op == opMul && n.a.op != opConst || n.op == opDiv:
+			p |= poles[n]
+		case n.op == opPow || n.op == opCall || f != nil && f.shape&(steep|logarithmic) != 0:
+			p |= bounded
+		}
+		above[n.a] |= p
+		above[n.b] |= p
+		above[n.denominator()] |= divides
+	}
+	return above
+}
+
+func (n *Node) isKink() bool { return n.op == opMax || n.op == opAbs }
+
+// branches returns the arguments of the [Select] that has the value of a kink.
+func (n *Node) branches() (g, a, b *Node) {
+	if n.op == opAbs {
+		return n.a, n.a, neg(n.a)
+	}
+	return sub(n.a, n.b), n.a, n.b
+}
+
+// denominator returns the operand at whose zeros n may have a pole, or nil.
+func (n *Node) denominator() *Node {
+	switch {
+	case n.op == opDiv:
+		return n.b
+	case n.op == opPow && n.b.value <= 0:
+		return n.a
+	}
+	return nil
 }
 
 func (b *Bends) addCurve(argument *Node, knots []float64) {
@@ -112,9 +190,19 @@ func (b *Bends) addCurve(argument *Node, knots []float64) {
 	_, depends := dependences(s.Origin, s.Rate)
 	_, err := Simplify([]*Node{s.Rate})
 	switch {
-	case err == nil && (depends[s.Origin]|depends[s.Rate])&(onTime|onState) == 0 && !s.Rate.is(0):
+	case err == nil && (depends[s.Origin]|depends[s.Rate])&varying == 0 && !s.Rate.is(0):
 		b.Sweeps = append(b.Sweeps, s)
 	case !s.Shared:
-		b.Others = append(b.Others, Knotty{argument, slices.Compact(slices.Sorted(slices.Values(knots)))})
+		b.Others = append(b.Others, Knotty{Arguments: []*Node{argument}, Knots: slices.Compact(slices.Sorted(slices.Values(knots)))})
 	}
+}
+
+// Held returns a kink in the branch that it has where its arguments have the signs of
+// the sides. Outside a layer, a side of 0 leaves it free.
+func Held(kink *Node, sides []*Node) *Node {
+	_, a, b := kink.branches()
+	if kink.rate == perUnit {
+		return Select(pack(sides), a, b)
+	}
+	return Select(sides[0], a, Select(neg(sides[0]), b, kink))
 }

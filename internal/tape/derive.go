@@ -9,7 +9,7 @@ import (
 // A direction gives the tangent of the nodes that it moves, and nil for the
 // others.
 func Tangents(roots []*Node, directions ...func(*Node) *Node) [][]*Node {
-	return newGraph(roots, false).tangents(roots, directions...)
+	return newGraph(roots, exact).tangents(roots, directions...)
 }
 
 func (g *graph) tangents(roots []*Node, directions ...func(*Node) *Node) [][]*Node {
@@ -72,7 +72,7 @@ func (g *graph) ownTangent(n *Node, direction func(*Node) *Node) *Node {
 	switch {
 	case n.opaque():
 		return n.curveTangent(direction)
-	case n.hasWeights() && g.probing:
+	case n.hasWeights() && g.purpose != exact:
 		return alongRankOne(n, direction)
 	case n.hasWeights():
 		return alongWeights(n, direction)
@@ -100,7 +100,7 @@ type Leaf struct{ Node, Cotangent *Node }
 // Cotangents carries cotangents of the roots back to the leaves. Each variable
 // occurs once, and the leaves come in the same order whatever the seeds.
 func Cotangents(roots, seeds []*Node) []Leaf {
-	g := newGraph(roots, false)
+	g := newGraph(roots, exact)
 	moves, steepBelow := g.moving()
 	sums := make([]cotangent, len(g.nodes))
 	for i, n := range roots {

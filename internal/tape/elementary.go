@@ -164,8 +164,13 @@ func init() {
 	}
 }
 
-// Sqrt returns √a.
-func Sqrt(a *Node) *Node { return unary(opSqrt, a) }
+// Sqrt returns √a. That of a square is an absolute value, whose kink a solver heeds.
+func Sqrt(a *Node) *Node {
+	if a.op == opMul && a.a == a.b || a.op == opPow && a.b.is(2) {
+		return Abs(a.a)
+	}
+	return unary(opSqrt, a)
+}
 
 // Abs returns |a|, whose derivative at 0 is 0.
 func Abs(a *Node) *Node { return unary(opAbs, a) }

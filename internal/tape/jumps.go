@@ -6,24 +6,29 @@ import (
 	"slices"
 )
 
-// DeclareJumps returns the roots with a [Switch] wherever they can jump without
-// one: at a sign such as u/|u|, and at the cut of an angle. The roots must come
-// from [Simplify].
-func DeclareJumps(roots []*Node) []*Node {
-	order, depends := dependences(roots...)
-	felt := scalarsUnder(roots, order)
-	changes := func(n *Node) bool { return felt[n] && depends[n]&(onTime|onState) != 0 }
-	if !slices.ContainsFunc(order, func(n *Node) bool { return (n.op == opAbs || n.op == opAtan2) && changes(n) }) {
+// DeclareJumps returns the roots with a [Switch] at the jumps that their form shows:
+// a sign such as u/|u|, the cut of an angle and, if asked, that of a complex root.
+// The roots must come from [Simplify].
+func DeclareJumps(roots []*Node, cuts bool) []*Node {
+	order, _ := changing(roots)
+	changes, found := map[*Node]bool{}, false
+	for _, n := range order {
+		changes[n] = n.rate < perUnit
+		found = found || n.op == opAbs || n.op == opAtan2 || n.op == opSignBit && cuts
+	}
+	if !found {
 		return roots
 	}
 	rebuilt := map[*Node]*Node{}
 	return Replace(roots, func(old, n *Node) *Node {
 		switch {
-		case !changes(old):
+		case !changes[old]:
 		case old.op == opAtan2:
 			n = switchedAngle(n)
+		case old.op == opSignBit && cuts:
+			n = Switch(signedZero(n.a), one, neg(one))
 		case old.op == opMul || old.op == opDiv:
-			n = cmp.Or(withSign(old, rebuilt), n)
+			n = cmp.Or(withSigns(old, rebuilt), n)
 		}
 		rebuilt[old] = n
 		return n
@@ -49,29 +54,54 @@ func (f *fraction) add(n *Node, side int) {
 	}
 }
 
-// withSign returns a product that has |u| on one side of its fraction and u on the
-// other, with the sign of u in their place. Failing that, it switches an |u| that
-// divides, as in sin(u)/|u|. It returns nil if there is neither.
-func withSign(product *Node, rebuilt map[*Node]*Node) *Node {
+// withSigns returns a product with the sign of u in place of each |u| that has u on
+// the other side of its fraction. Any other |u| that divides, as in sin(u)/|u|, is the
+// sign times u. It returns nil if there is neither.
+func withSigns(product *Node, rebuilt map[*Node]*Node) *Node {
 	var f fraction
 	f.add(product, 0)
+	signs, divisor := one, one
 	for side := range f {
-		for i, n := range f[side] {
+		for i := len(f[side]) - 1; i >= 0; i-- {
+			n := f[side][i]
 			if n.op != opAbs {
 				continue
 			}
-			u, rest := rebuilt[n.a], f
-			rest[side] = slices.Delete(slices.Clone(f[side]), i, i+1)
-			if others, ok := without(f[1-side], n.a); ok {
-				rest[1-side] = others
-				return Mul(Switch(u, one, neg(one)), rest.value(rebuilt))
+			u := rebuilt[n.a]
+			switch others, ok := without(f[1-side], n.a); {
+			case ok:
+				f[1-side] = others
+			case side == 1:
+				divisor = Mul(divisor, u)
+			default:
+				continue
 			}
-			if side == 1 && product.op == opDiv {
-				return Div(rest.value(rebuilt), Switch(u, u, neg(u)))
-			}
+			signs, f[side] = Mul(signs, Switch(u, one, neg(one))), slices.Delete(f[side], i, i+1)
 		}
 	}
-	return nil
+	if signs == one {
+		return nil
+	}
+	return Mul(signs, limit(f.value(rebuilt), divisor))
+}
+
+// limit returns a/b. Where both are so near a zero that they have lost half their
+// digits, it follows l'Hôpital's rule, unless they hide their derivatives.
+func limit(a, b *Node) *Node {
+	if b == one || slices.ContainsFunc(ordered([]*Node{a, b}), func(n *Node) bool { return n.op == opCall || n.op == opCurve }) {
+		return Div(a, b)
+	}
+	rates := Tangents([]*Node{a, b}, func(n *Node) *Node {
+		if segment, i, ok := n.Variable(); ok && segment == State {
+			return scale(Irregular(i), Hold(n))
+		} else if n.IsTime() {
+			return Hold(n)
+		}
+		return nil
+	})[0]
+	near := func(v, rate *Node, share float64) *Node { return sub(scale(share, Abs(rate)), Abs(v)) }
+	both := Select(near(a, rates[0], 0x1p-20), near(b, rates[1], 0x1p-25), zero)
+	return Select(both, Div(rates[0], rates[1]), Div(a, b))
 }
 
 // without returns the factors less those of n, if it has them all.
@@ -99,11 +129,14 @@ func (f fraction) value(rebuilt map[*Node]*Node) *Node {
 	return Div(sides[0], sides[1])
 }
 
+// signedZero returns a value that is a, but for being negative at −0 and positive at +0.
+func signedZero(a *Node) *Node { return Add(a, scale(0x1p-1000, Hold(SignBit(a)))) }
+
 // switchedAngle returns an angle as two branches that each go on smoothly past the
 // cut. They also meet on the ray at −π/4, where nothing jumps.
 func switchedAngle(angle *Node) *Node {
 	y, x := angle.a, angle.b
-	below := neg(Add(Add(y, Max(x, zero)), scale(0x1p-1000, SignBit(y)))) // −0 is below the cut
+	below := neg(Add(signedZero(y), Select(x, x, zero)))
 	lower := Select(shift(angle, -math.Pi/2), shift(angle, -2*math.Pi), angle)
 	upper := Select(shift(neg(angle), -math.Pi/2), shift(angle, 2*math.Pi), angle)
 	return Switch(below, lower, upper)

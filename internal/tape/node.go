@@ -285,6 +285,8 @@ func (n *Node) with(a, b *Node) *Node {
 		return choose(n.op, a, b.a, b.b)
 	case opGate:
 		return gate(b, a)
+	case opSqrt:
+		return Sqrt(a)
 	case opHold:
 		return Hold(a)
 	case opVariation:

@@ -22,8 +22,8 @@ type graph struct {
 	place     map[*Node]int
 	variables map[vec.Ref]int
 	calls     map[*Node][]*Node // the partials of each call
-	probing   bool              // see [Probes]
-	smoothed  bool              // whether that has spread a kink
+	purpose   purpose
+	smoothed  bool // whether smoothing has spread a kink
 }
 
 type vertex struct {
@@ -32,8 +32,8 @@ type vertex struct {
 	hazard
 }
 
-func newGraph(roots []*Node, probing bool) *graph {
-	g := &graph{probing: probing, place: make(map[*Node]int, typical), variables: map[vec.Ref]int{}, calls: map[*Node][]*Node{}}
+func newGraph(roots []*Node, purpose purpose) *graph {
+	g := &graph{purpose: purpose, place: make(map[*Node]int, typical), variables: map[vec.Ref]int{}, calls: map[*Node][]*Node{}}
 	for _, n := range roots {
 		g.visit(n)
 	}

@@ -4,18 +4,32 @@ import "math"
 
 // Probes returns tangents of the roots that are fit for step control to watch, and
 // for nothing else. They are those of [Tangents], except within a [Layer]: its
-// weights move in a direction of their own, which is cheap, and the slope of its
-// activation has no jumps, each of which would take many steps to cross.
+// weights move in a direction of their own, which is cheap.
 func Probes(roots []*Node, directions ...func(*Node) *Node) [][]*Node {
-	return newGraph(roots, true).tangents(roots, directions...)
+	return newGraph(roots, probing).tangents(roots, directions...)
 }
+
+// SmoothProbes are [Probes] in which the slope of an activation has no jumps, each of
+// which would take many steps to cross.
+func SmoothProbes(roots []*Node, directions ...func(*Node) *Node) [][]*Node {
+	return newGraph(roots, smoothing).tangents(roots, directions...)
+}
+
+// A purpose is what derivatives are for.
+type purpose uint8
+
+const (
+	exact purpose = iota
+	probing
+	smoothing
+)
 
 // kinkWidth is the distance over which a probe spreads the jump of a slope.
 const kinkWidth = 1.0
 
 // sign returns the sign of x, as the slope of a kink.
 func (g *graph) sign(x *Node) *Node {
-	if g.probing && x.rate == perUnit {
+	if g.purpose == smoothing && x.rate == perUnit {
 		g.smoothed = true
 		return Div(x, shift(Abs(x), kinkWidth))
 	}

@@ -1,0 +1,120 @@
+package adjoint_test
+
+import (
+	"errors"
+	"math"
+	"strings"
+	"testing"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/holode/holode/adjoint"
+	"github.com/holode/holode/ode"
+	"github.com/holode/holode/ode/sym"
+)
+
+// signs are ways to write the sign of a − b. Those that the solver cannot locate are hidden.
+var signs = map[string]struct {
+	hidden bool
+	of     func(a, b sym.Real) sym.Real
+}{
+	"root of a square": {false, func(a, b sym.Real) sym.Real { return a.Sub(b).Div(a.Sub(b).Mul(a.Sub(b)).Sqrt()) }},
+	"complex root": {false, func(a, b sym.Real) sym.Real {
+		z := sym.Complex{Re: one.Neg(), Im: a.Sub(b)}
+		return z.Sqrt().Im.Div(z.Abs().Shift(1).Scale(0.5).Sqrt())
+	}},
+	"External": {true, func(a, b sym.Real) sym.Real {
+		sign := make(reals, 1)
+		sym.External(sign, func(dst, v []float64) { dst[0] = math.Copysign(1, v[0]-v[1]) }, func(_, _ []float64) {}, a, b)
+		return sign[0]
+	}},
+	"cancelling quotient": {false, func(a, b sym.Real) sym.Real {
+		return a.Square().Sub(b.Square()).Div(a.Sub(b).Abs()).Div(a.Add(b))
+	}},
+	"ramp over its argument": {true, func(a, b sym.Real) sym.Real { return a.Sub(b).ReLU().Div(a.Sub(b)).Scale(2).Shift(-1) }},
+	"hypot":                  {true, func(a, b sym.Real) sym.Real { return a.Sub(b).Div(a.Sub(b).Hypot(a.Sub(b))).Scale(math.Sqrt2) }},
+	"arctangent of a pole": {true, func(a, b sym.Real) sym.Real {
+		return a.Sub(b).Inv().Atan().Add(a.Sub(b).Atan()).Scale(2 / math.Pi)
+	}},
+	"unresolved layer": {true, func(a, b sym.Real) sym.Real { return a.Sub(b).Scale(1e18).Tanh() }},
+}
+
+// However a jump is written, its derivatives are right or refused.
+func TestHiddenJumps(t *testing.T) {
+	for name, sign := range signs {
+		for _, height := range []float64{0.5, 1e-4} {
+			inState := known{
+				oneEquation(1, func(_, y sym.Real, p reals) sym.Real { return sign.of(y, p[0]).Scale(height).Shift(1) }),
+				0, 3, nil, []float64{0.7}, []float64{0.1, 0.23},
+				func(p, x []float64) []float64 { return []float64{p[0] + (1+height)*(3-(p[0]-x[0])/(1-height))} },
+			}
+			inTime := known{
+				oneEquation(1, func(t, _ sym.Real, p reals) sym.Real { return sign.of(t, p[0]).Scale(height).Add(t.Cos()) }),
+				0, 3, nil, []float64{0.7}, []float64{0.1},
+				func(p, x []float64) []float64 { return []float64{x[0] + math.Sin(3) + height*(3-2*p[0])} },
+			}
+			t.Run(name, func(t *testing.T) {
+				inEveryMode(t, ode.Settings{}, func(t *testing.T, s *adjoint.Settings) {
+					for _, k := range []known{inState, inTime} {
+						_, err := jacobian(t, newSolver(t, k.sys, k.t0, k.t1, s), k.p, k.x, 1)
+						if err == nil || !sign.hidden {
+							k.check(t, *s, 1e-7)
+						} else if !errors.Is(err, ode.ErrJump) || !strings.Contains(err.Error(), "sym.Where") {
+							t.Errorf("got %v", err)
+						}
+					}
+				}, ode.DOP853, ode.Tsit5, ode.Radau{})
+			})
+		}
+	}
+}
+
+// A hidden jump does no harm where nothing that is differentiated by moves it.
+func TestHiddenJumpThatStays(t *testing.T) {
+	for name, sign := range signs {
+		sys := sym.System{States: 1, Params: 1, Inputs: 1, Start: func(reals, sym.Real, reals, reals) {},
+			Slope: slope(func(t sym.Real, _, p, x reals) reals { return reals{sign.of(t, x[0]).Mul(p[0])} }),
+		}
+		t.Run(name, func(t *testing.T) {
+			inEveryMode(t, ode.Settings{}, func(t *testing.T, s *adjoint.Settings) {
+				dp := make([]float64, 1)
+				if _, err := newSolver(t, sys, 0, 3, s).Gradient(t.Context(), dp, nil, []float64{2}, []float64{0.7}, nil); err != nil {
+					t.Fatal(err)
+				}
+				expect(t, 1.6, dp[0], 1e-7)
+			}, ode.DOP853, ode.Radau{})
+		})
+	}
+}
+
+// y₀ moves at a steady rate, and y₁ gathers a pulse of it that is far narrower than a step.
+func TestNarrowPulsesOfTheState(t *testing.T) {
+	const w = 1e-3
+	for name, pulse := range map[string]struct {
+		area float64
+		of   func(u sym.Real) sym.Real
+	}{
+		"hat":      {w, func(u sym.Real) sym.Real { return u.Abs().Scale(-1 / w).Shift(1).ReLU() }},
+		"parabola": {4 * w / 3, func(u sym.Real) sym.Real { return u.Scale(1 / w).Square().Neg().Shift(1).ReLU() }},
+		"product":  {w / 6, func(u sym.Real) sym.Real { return u.ReLU().Mul(u.Neg().Shift(w).ReLU()).Scale(1 / w / w) }},
+		"ramps": {w, func(u sym.Real) sym.Real {
+			return u.Shift(w).ReLU().Sub(u.ReLU().Scale(2)).Add(u.Shift(-w).ReLU()).Scale(1 / w)
+		}},
+		"layer": {w, func(u sym.Real) sym.Real {
+			c := func(a, b, c float64) reals { return reals{sym.Const(a), sym.Const(b), sym.Const(c)} }
+			return sym.Dot(c(1/w, -2/w, 1/w), sym.Layer(sym.Real.ReLU, c(1, 1, 1), reals{u}, c(w, 0, -w)))
+		}},
+	} {
+		sys := sym.System{States: 2, Params: 2, Inputs: 1,
+			Start: func(y0 reals, _ sym.Real, _, x reals) { y0[0] = x[0] },
+			Slope: slope(func(_ sym.Real, y, p, _ reals) reals { return reals{p[0], pulse.of(y[0].Sub(p[1]))} }),
+		}
+		k := known{sys, 0, 20, nil, []float64{0.8, 7}, []float64{0, 1.3, -2}, func(p, x []float64) []float64 {
+			return []float64{x[0] + 20*p[0], pulse.area / p[0]}
+		}}
+		t.Run(name, func(t *testing.T) {
+			inEveryMode(t, ode.Settings{}, func(t *testing.T, s *adjoint.Settings) { k.check(t, *s, 1e-6) }, ode.DOP853, ode.Dopri8, ode.Radau{})
+			k.check(t, adjoint.Settings{ODE: ode.Settings{Method: ode.Radau{Mass: mat.NewDiagDense(2, []float64{1, 1})}}}, 1e-6)
+		})
+	}
+}
