@@ -77,7 +77,7 @@ func FitCondensates(ctx context.Context, tables []Condensate, settings *FitSetti
 			result.Data = result.Data[:len(tables)]
 		}
 		return result, err
-	}).blend(ctx, s, curveOdds)
+	}).blend(ctx, s)
 }
 
 // Problem returns the table's problem with a smooth R, for [holo.Join]. Its second
@@ -196,7 +196,7 @@ func (s FitSettings) condensates(rough bool, tables ...Condensate) holo.Problem 
 	radius := cmp.Or(c.Radius, c.naturalRadius())
 	p, uses := s.problem(rough, math.Pow(radius/c.naturalRadius(), 3)) // φ goes as L³
 	p.Functions[0].Guess, p.Functions[0].Scale = chiralFriction-1, 10
-	p.Functions[1].Scale *= p.Functions[0].Scale
+	p.Functions[1].Scale *= 20
 	p.Scalars = append(p.Scalars, holo.Scalar{Name: logRadiusName, Value: math.Log(radius), Known: c.Radius > 0, Scale: 0.7})
 	uses = append(uses, logRadiusName)
 	for _, c := range tables {

@@ -63,7 +63,7 @@ func (s *FitSettings) problem(rough bool, field float64) (p holo.Problem, uses [
 	odd := holo.Function{Name: oddName, Guess: 1, Scale: 1.5, Decay: 0.12, MaxSize: s.Layers}
 	rest := holo.Function{Name: restName, Scale: 1e-14, MaxSize: 1}
 	if rough {
-		rest.Scale, rest.Decay, rest.MinDecay, rest.MaxSize = 0.4, 0.8, 0.75, s.Layers
+		rest.Scale, rest.Decay, rest.MinDecay, rest.MaxSize = 0.2, 0.8, 0.75, s.Layers
 	}
 	p.Functions = []holo.Function{odd, rest}
 	p.Scalars = []holo.Scalar{{Name: ResidueName, Value: cmp.Or(s.Residue, 1), Known: !s.LearnResidue, Scale: 0.5}}
@@ -76,6 +76,16 @@ func (s *FitSettings) problem(rough bool, field float64) (p holo.Problem, uses [
 	}
 	p.Settings = s.stored()
 	return p, uses
+}
+
+// scaleOdd fixes the prior of R's odd part by its level in a first fit. R has one scale
+// of length, as in k coth kz = 1/z + k²z/3 − k⁴z³/45 + …, which also sets how fast it varies.
+func (s *FitSettings) scaleOdd(p *holo.Problem, first *holo.Model) {
+	level := min(max(math.Abs(first.Functions[oddName].At(0.5)), 0.7), 6)
+	if s.LearnResidue { // another residue adds a second scale
+		level *= 1.5
+	}
+	p.Functions[0].Size, p.Functions[0].Decay = 0.08*level*level, 0.06*level
 }
 
 // freeCouplings returns the settings that learn m² and λ, and the rival that they

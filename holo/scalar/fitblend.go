@@ -15,9 +15,8 @@ import (
 // holds. But a bump in R can all but hide from the data. So a fit runs with a smooth
 // R and a rough one, and with the residue 1 and a learned one, and blends them.
 //
-// These are the logarithms of the odds against a learned residue and a rough R. The
-// last are longer for labels, whose evidence is itself uncertain by a unit or so.
-const residueOdds, curveOdds, labelOdds = 2, 1, 2
+// These are the logarithms of the odds against a learned residue and a rough R.
+const residueOdds, roughOdds = 2, 2
 
 // A fitter fits one set of data under one prior. The residue is 1 by default.
 type fitter func(s FitSettings, rough bool) (*holo.Result, error)
@@ -28,18 +27,31 @@ type attempt struct {
 	err error
 }
 
-// blend runs the fit under each prior that the settings allow, and returns the
-// mixture of all that explain the data, or else the likeliest with its error.
-func (fit fitter) blend(ctx context.Context, s FitSettings, roughOdds float64) (*holo.Result, error) {
+func attempted(r *holo.Result, err error) attempt {
+	if r == nil {
+		return attempt{holo.Alternative{LogWeight: math.Inf(-1)}, err}
+	}
+	return attempt{holo.Alternative{Result: r, LogWeight: r.LogEvidence}, err}
+}
+
+func likeliest(attempts []attempt) attempt {
+	return slices.MaxFunc(attempts, func(a, b attempt) int { return cmp.Compare(a.LogWeight, b.LogWeight) })
+}
+
+// blend runs the fit under each prior that the settings allow. Of those attempts and
+// the others, it returns the mixture of all that explain the data, or else the
+// likeliest with its error.
+func (fit fitter) blend(ctx context.Context, s FitSettings, others ...attempt) (*holo.Result, error) {
 	var attempts []attempt
 	if s.Residue == 0 && !s.LearnResidue {
 		free := s
 		free.LearnResidue = true
-		attempts = fit.pair(free, residueOdds, roughOdds)
+		attempts = fit.pair(free, residueOdds)
 	}
 	if attempts == nil || slices.ContainsFunc(attempts, attempt.allowsUnitResidue) {
-		attempts = append(fit.pair(s, 0, roughOdds), attempts...)
+		attempts = append(fit.pair(s, 0), attempts...)
 	}
+	attempts = append(attempts, others...)
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
@@ -50,24 +62,20 @@ func (fit fitter) blend(ctx context.Context, s FitSettings, roughOdds float64) (
 		}
 	}
 	if good == nil {
-		best := slices.MaxFunc(attempts, func(a, b attempt) int { return cmp.Compare(a.LogWeight, b.LogWeight) })
+		best := likeliest(attempts)
 		return best.Result, best.err
 	}
 	return holo.Blend(good...), nil
 }
 
 // pair fits a smooth R and a rough one, both against some odds.
-func (fit fitter) pair(s FitSettings, odds, roughOdds float64) []attempt {
+func (fit fitter) pair(s FitSettings, odds float64) []attempt {
 	both := make([]attempt, 2)
 	var group sync.WaitGroup
 	for k := range both {
 		group.Go(func() {
-			a := &both[k]
-			a.Result, a.err = fit(s, k == 1)
-			a.LogWeight = math.Inf(-1)
-			if a.Result != nil {
-				a.LogWeight = a.LogEvidence - odds - float64(k)*roughOdds
-			}
+			both[k] = attempted(fit(s, k == 1))
+			both[k].LogWeight -= odds + float64(k)*roughOdds
 		})
 	}
 	group.Wait()

@@ -59,9 +59,28 @@ func FitCurves(ctx context.Context, curves []Curve, settings *FitSettings) (*hol
 	if err != nil {
 		return nil, err
 	}
+	// A prior that can stretch to any odd R shows R's scale. It also stretches to a bump,
+	// and hides that, so its own fits count only where no other prior will do.
+	stretch := func(s FitSettings) attempt {
+		a := attempted(holo.Fit(ctx, problem(s, false), nil))
+		a.LogWeight -= roughOdds + residueOdds
+		return a
+	}
+	open := s
+	open.LearnResidue = s.Residue == 0
+	first := []attempt{stretch(open)}
+	if open.LearnResidue != s.LearnResidue && first[0].allowsUnitResidue() {
+		first = append(first, stretch(s))
+	}
+	scale := likeliest(first)
+	if scale.Result == nil {
+		return nil, scale.err
+	}
 	result, err := fitter(func(s FitSettings, rough bool) (*holo.Result, error) {
-		return holo.Fit(ctx, problem(s, rough), nil)
-	}).blend(ctx, s, curveOdds)
+		p := problem(s, rough)
+		s.scaleOdd(&p, scale.Model)
+		return holo.Fit(ctx, p, nil)
+	}).blend(ctx, s, first...)
 	if result == nil {
 		return nil, err
 	}

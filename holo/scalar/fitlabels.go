@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/holode/holode/adjoint"
@@ -42,7 +41,7 @@ func FitLabels(ctx context.Context, samples []Sample, settings *FitSettings) (*h
 			return b.result, b.judge()
 		}
 	}
-	result, verdict := upTo(len(samples)).blend(ctx, s, labelOdds)
+	result, verdict := upTo(len(samples)).blend(ctx, s)
 	if result == nil {
 		return nil, verdict
 	}
@@ -51,7 +50,7 @@ func FitLabels(ctx context.Context, samples []Sample, settings *FitSettings) (*h
 	const enough = 2000
 	few, lead := upTo(enough), 0.0
 	if max(len(pass), len(fail)) > enough {
-		baseline, err := few.blend(ctx, s, labelOdds)
+		baseline, err := few.blend(ctx, s)
 		if baseline == nil {
 			return nil, err
 		}
@@ -160,19 +159,13 @@ func (s FitSettings) fitLabels(ctx context.Context, rough bool, pass, fail []Poi
 	b := &band{pass: pass, fail: fail, threshold: s.Threshold, solvers: map[solverKey]*adjoint.Solver{}}
 	b.problem, b.uses = s.problem(rough, 1)
 	// Labels say too little to choose a prior's size, so that is fixed.
-	odd := &b.problem.Functions[0]
-	odd.Size, odd.MaxSize = 0.5, s.Layers
+	b.problem.Functions[0].Size = 0.5
 	if rest := &b.problem.Functions[1]; rough {
-		rest.Scale, rest.Size, rest.Decay, rest.MaxSize = 0.2, 0.2, 0.8, cmp.Or(s.Layers, PaperLayers)
+		rest.Size, rest.MaxSize = rest.Scale, cmp.Or(s.Layers, PaperLayers)
 	}
 	if err := b.findCourse(ctx); err != nil {
 		return nil, err
 	}
-	// R has one scale of length, so the odd part's size also sets how fast it varies.
-	size := min(max(math.Abs(b.result.Functions[oddName].At(0.5)), 0.7), 6)
-	if s.LearnResidue { // another residue adds a second scale
-		size *= 1.5
-	}
-	odd.Size, odd.Decay = 0.08*size*size, 0.06*size
+	s.scaleOdd(&b.problem, b.result.Model)
 	return b, b.sharpen(ctx)
 }

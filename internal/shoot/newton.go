@@ -121,7 +121,7 @@ func (s *search) newton() error {
 		case stalled:
 			copy(s.U, s.at.U)
 			return nil
-		case ahead < size || bracketed:
+		case ahead < size || bracketed && !(s.Rising && opposed(s.at, next)): // from a far overshoot the way back is slow
 			s.update(next)
 			if s.brackets == nil && !promised {
 				s.Slope = nil
