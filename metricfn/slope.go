@@ -3,6 +3,8 @@ package metricfn
 import (
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/holode/holode/internal/tape"
 	"github.com/holode/holode/ode/sym"
 )
@@ -20,7 +22,7 @@ const longestFormula = 32
 
 // curve returns the derivative of the given order.
 func (s *Spline) curve(order int) sym.Curve {
-	if s.binomial != nil || len(s.coef) <= longestFormula {
+	if s.polynomial() || len(s.coef) <= longestFormula {
 		return short{derived{s, order}}
 	}
 	return derived{s, order}
@@ -52,39 +54,53 @@ func (s *Spline) weight(degree, i int) float64 {
 // exactly.
 func (d derived) Eval(dst, zs, p []float64) {
 	s, degree := d.s, d.s.degree-d.order
-	if d.order == 0 && s.binomial != nil {
-		s.Eval(dst, zs, p)
-		return
-	} else if degree < 0 {
+	if degree < 0 {
 		clear(dst)
 		return
 	}
-	var coef, basis [MaxDegree + 1]float64
-	span := -1
-	for k, z := range zs {
-		if span < 0 || z < s.t[span] || z >= s.t[span+1] { // neighbours mostly share a piece
-			span = s.span(z)
-			copy(coef[:], p[span-s.degree:span+1])
-			for j := s.degree; j > degree; j-- {
-				for i := range j {
-					coef[i] = (coef[i+1] - coef[i]) * s.weight(j, span-j+1+i)
-				}
+	var room, basis [MaxDegree + 1]float64
+	coef, span := room[:degree+1], s.degree
+	if s.polynomial() { // by Horner's rule
+		d.differences(room[:], p, span)
+		floats.Mul(coef, binomials[degree])
+		for k, z := range zs {
+			x, y := s.barycentric(z)
+			v, power := coef[0], 1.0
+			for _, c := range coef[1:] {
+				power *= x
+				v = v*y + c*power
 			}
+			dst[k] = v
+		}
+		return
+	}
+	for k, z := range zs {
+		if k == 0 || z < s.t[span] || z >= s.t[span+1] { // neighbours mostly share a piece
+			span = s.span(z)
+			d.differences(room[:], p, span)
 		}
 		s.basis(basis[:degree+1], span, z)
 		var sum float64
-		for i, b := range basis[:degree+1] {
-			sum += b * coef[i]
+		for i, c := range coef {
+			sum += c * basis[i]
 		}
 		dst[k] = sum
 	}
 }
 
+// differences sets the start of coef to the derivative's coefficients on a span.
+func (d derived) differences(coef, p []float64, span int) {
+	copy(coef, p[span-d.s.degree:span+1])
+	for j := d.s.degree; j > d.s.degree-d.order; j-- {
+		for i := range j {
+			coef[i] = (coef[i+1] - coef[i]) * d.s.weight(j, span-j+1+i)
+		}
+	}
+}
+
 func (d derived) Grad(dst []float64, z float64, _ []float64) (first, n int) {
 	s, degree := d.s, d.s.degree-d.order
-	if d.order == 0 {
-		return s.Grad(dst, z, nil)
-	} else if degree < 0 {
+	if degree < 0 {
 		return 0, 0
 	}
 	span := s.span(z)
@@ -126,12 +142,12 @@ func (d short) Formula(z sym.Real, p []sym.Real) (sum sym.Real) {
 
 // traceBasis returns the B-splines at z, by their degree and their first knot.
 func (s *Spline) traceBasis(z sym.Real) (basis func(degree, i int) sym.Real) {
-	if s.binomial != nil {
+	if s.polynomial() {
 		lo, hi := s.t[0], s.t[len(s.t)-1]
 		xs, ys := powersOf(z.Shift(-lo).Scale(1/(hi-lo)), s.degree), powersOf(z.Neg().Shift(hi).Scale(1/(hi-lo)), s.degree)
 		return func(degree, i int) sym.Real {
 			k := i - (s.degree - degree)
-			return xs[k].Mul(ys[degree-k]).Scale(binomials(degree)[k])
+			return xs[k].Mul(ys[degree-k]).Scale(binomials[degree][k])
 		}
 	}
 	below := func(i int) sym.Real { // 1 below knot i, and 0 from there on; the end pieces go on

@@ -26,8 +26,7 @@ type Spline struct {
 	t      []float64 // the knots, with each end repeated degree+1 times
 	coef   []float64
 
-	binomial []float64 // of the degree; only without interior knots
-	inverse  []float64 // [(j-1)*len(coef)+i] = 1/(t[i+j]-t[i]), or 0 for no width
+	inverse []float64 // [(j-1)*len(coef)+i] = 1/(t[i+j]-t[i]), or 0 for no width
 }
 
 // NewSpline returns the B-spline of the given degree. The knots rise and list
@@ -102,21 +101,22 @@ func newSpline(degree int, knots []float64) *Spline {
 			}
 		}
 	}
-	if len(knots) == 2 {
-		s.binomial = binomials(degree)
-	}
 	return s
 }
 
-// binomials returns row n of Pascal's triangle.
-func binomials(n int) []float64 {
-	row := make([]float64, n+1)
-	row[0] = 1
-	for i := 1; i <= n; i++ {
-		row[i] = row[i-1] * float64(n-i+1) / float64(i)
+// binomials is Pascal's triangle.
+var binomials = func() (rows [MaxDegree + 1][]float64) {
+	for n := range rows {
+		rows[n] = slices.Repeat([]float64{1}, n+1)
+		for i := 1; i < n; i++ {
+			rows[n][i] = rows[n-1][i-1] + rows[n-1][i]
+		}
 	}
-	return row
-}
+	return rows
+}()
+
+// polynomial reports whether there are no interior knots.
+func (s *Spline) polynomial() bool { return len(s.coef) == s.degree+1 }
 
 // Degree returns the degree of the pieces.
 func (s *Spline) Degree() int { return s.degree }
@@ -150,46 +150,12 @@ func (s *Spline) At(z float64) float64 {
 }
 
 // Eval sets dst[i] to the value at zs[i] of the spline with coefficients p.
-func (s *Spline) Eval(dst, zs, p []float64) {
-	if s.binomial == nil {
-		derived{s, 0}.Eval(dst, zs, p)
-		return
-	}
-	var buf [MaxDegree + 1]float64
-	b := buf[:s.degree+1]
-	for i := range b {
-		b[i] = p[i] * s.binomial[i]
-	}
-	for k, z := range zs {
-		x, y := s.barycentric(z)
-		v, power := b[0], 1.0
-		for _, c := range b[1:] {
-			power *= x
-			v = v*y + c*power
-		}
-		dst[k] = v
-	}
-}
+func (s *Spline) Eval(dst, zs, p []float64) { derived{s, 0}.Eval(dst, zs, p) }
 
 // Grad sets dst[:n] to the basis functions that can be nonzero at z. They are
 // the derivatives with respect to p[first:first+n].
 func (s *Spline) Grad(dst []float64, z float64, _ []float64) (first, n int) {
-	dst = dst[:s.degree+1]
-	if s.binomial == nil {
-		span := s.span(z)
-		s.basis(dst, span, z)
-		return span - s.degree, len(dst)
-	}
-	x, y := s.barycentric(z)
-	copy(dst, s.binomial)
-	up, down := 1.0, 1.0
-	for i := 1; i < len(dst); i++ {
-		up *= x
-		down *= y
-		dst[i] *= up
-		dst[len(dst)-1-i] *= down
-	}
-	return 0, len(dst)
+	return derived{s, 0}.Grad(dst, z, nil)
 }
 
 // barycentric returns the distances of z from the two ends, over their sum.
@@ -207,6 +173,15 @@ func (s *Spline) span(z float64) int {
 
 // basis sets b to the B-splines of degree len(b)-1 that are not zero on a span.
 func (s *Spline) basis(b []float64, span int, z float64) {
+	if s.polynomial() {
+		x, y := s.barycentric(z)
+		copy(b, binomials[len(b)-1])
+		for i, up, down := 1, x, y; i < len(b); i, up, down = i+1, up*x, down*y {
+			b[i] *= up
+			b[len(b)-1-i] *= down
+		}
+		return
+	}
 	b[0] = 1
 	for j := 1; j < len(b); j++ {
 		s.raise(b[:j+1], span, z)

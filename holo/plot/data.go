@@ -35,9 +35,7 @@ type group struct {
 }
 
 func distinct(values []float64) []float64 {
-	values = slices.Clone(values)
-	slices.Sort(values)
-	return slices.Compact(values)
+	return slices.Compact(slices.Sorted(slices.Values(values)))
 }
 
 func newSet(r *observable.Result, k int) set {
@@ -158,8 +156,8 @@ func (s set) smooth(ctx context.Context, g group) (x []float64, columns [][]floa
 		known[i] = s.Inputs[s.axis].Values[row]
 	}
 	known = distinct(known)
-	span := known[len(known)-1] - known[0]
-	if len(known) >= smoothPoints || span == float64(len(known)-1) && known[0] == math.Round(known[0]) {
+	counts := known[len(known)-1]-known[0] < 2*float64(len(known)) && !slices.ContainsFunc(known, func(v float64) bool { return v != math.Round(v) })
+	if len(known) >= smoothPoints || counts {
 		return nil, nil
 	}
 	x = slices.DeleteFunc(fine(known), func(v float64) bool { return v == 0 }) // where a pole may be

@@ -70,14 +70,9 @@ func describe(ctx context.Context, r *observable.Result, s *Settings) (fit figur
 
 func function(p observable.Profile, s *Settings) figure.Function {
 	f := figure.Function{Name: p.Symbol, Argument: p.Argument, X: p.Points, Weights: p.Weights, ReferenceName: cmp.Or(s.Label, "reference")}
-	for i, e := range p.Values {
-		f.Y = append(f.Y, e.Value)
-		if low, high := e.Band(); !p.Bare {
-			f.Low, f.High = append(f.Low, low), append(f.High, high)
-		}
-		if reference := s.Compare[p.Name]; reference != nil {
-			f.Reference = append(f.Reference, reference.At(p.Points[i]))
-		}
+	f.Y, f.Low, f.High = p.Band()
+	for i := 0; s.Compare[p.Name] != nil && i < len(p.Points); i++ {
+		f.Reference = append(f.Reference, s.Compare[p.Name].At(p.Points[i]))
 	}
 	return f
 }

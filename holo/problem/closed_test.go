@@ -90,6 +90,18 @@ var closedForms = map[string]struct {
 		brief("0; 120", "-u''/2 + (1/z^2 - 1/z)*u = E*u", "u ~ z^2", "energy = E", shootFor("E", "-0.52/k^2", "u = 0")),
 		row{2, 3}, func(k float64) row { return row{-0.5 / (k * k)} },
 	},
+	"modes whose guess is a third off": {
+		brief("0; pi", "y'' + L*y = 0", "y = 0; y' = 1", "eigenvalue = L", shootFor("L", "1.33*k^2", "y = 0")),
+		row{9, 1, 2, 3, 20}, func(k float64) row { return row{k * k} },
+	},
+	"complex modes whose guess is off their line": {
+		brief("0; 1", "y' = I*w*y", "y = 1", "omega = w", shootFor("w", "(5 - I)*k", "y = E")),
+		row{1, 2, 3, 8}, func(k float64) row { return row{2 * math.Pi * k, -1} },
+	},
+	"the root nearest to a guess at a crest": {
+		brief("0; k", "y'' + w^2*y = 0", "y = 1; y' = 0", "root = w", shootFor("w", "3.17/k", "y = 0")),
+		row{1, 0.3}, func(k float64) row { return row{1.5 * math.Pi / k} },
+	},
 	"Legendre, singular at both ends": {
 		brief("-1; 1", "((1 - z^2)*y')' + (L - 1/(1 - z^2))*y = 0", "y ~ sqrt(1 + z)", "eigenvalue = L", shootFor("L", "k*(k + 1.2)", "series(y, -1/2) = 0")),
 		row{1, 2, 6}, func(k float64) row { return row{k * (k + 1)} },

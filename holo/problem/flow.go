@@ -18,6 +18,7 @@ import (
 type flow struct {
 	*middle
 	start, finish *side
+	counter       int // the input that counts roots, or −1
 }
 
 // A shot is a row on its way from start to finish.
@@ -47,7 +48,7 @@ func (p *problem) newFlow(m *holo.Model) (*flow, error) {
 		return nil, err
 	}
 	s.system.Curve = b.curve
-	f := &flow{middle: newMiddle(s, b)}
+	f := &flow{middle: newMiddle(s, b), counter: s.counter()}
 	plain := p.Cut.Layers > 0
 	f.start = &side{key: "from", lowest: f.lowestLevel(f.from), place: func(s *shot) *place { return &s.start }}
 	f.start.record = func(row []complex128, p []float64) (*frobenius.End, error) {

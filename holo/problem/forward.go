@@ -65,12 +65,12 @@ func (b *batch) doubt(ctx context.Context, stride int) (worst float64, err error
 	var rows []int
 	again := &batch{flow: b.flow, p: b.p, tol: 30 * b.tol}
 	for i, s := range b.shots {
-		if i%stride == 0 || i == len(b.shots)-1 || s.care != relative {
+		if i%stride == 0 || i == len(b.shots)-1 || s.care != relative || b.roots != nil && b.roots[i].Doubt > suspicious {
 			rows, again.x = append(rows, i), append(again.x, b.inputsOf(i)...)
 		}
 	}
 	again.recall = func(k int) *memory {
-		return &memory{u: b.roots[rows[k]].U, slope: b.roots[rows[k]].Slope, near: b.shots[rows[k]].near}
+		return &memory{u: b.roots[rows[k]].U, slope: b.roots[rows[k]].Slope, spacing: b.roots[rows[k]].Spacing, near: b.shots[rows[k]].near}
 	}
 	err = again.solve(ctx)
 	if fault, ok := errors.AsType[*RowError](err); ok {
@@ -80,7 +80,11 @@ func (b *batch) doubt(ctx context.Context, stride int) (worst float64, err error
 	}
 	for k, i := range rows {
 		name, change := b.change(b.shots[i], again.shots[k])
-		if worst = max(worst, change); change > tolerated {
+		if b.roots != nil && b.roots[i].Doubt > change {
+			name, change = names(b.Shoot)[0], b.roots[i].Doubt
+		}
+		worst = max(worst, change)
+		if change > tolerated {
 			return 0, b.rowError(i, fmt.Errorf("outputs: %s is uncertain by about %.0e of itself, as errors grow along the span; shorten that, or integrate the other way", name, change))
 		}
 	}

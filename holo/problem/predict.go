@@ -112,7 +112,8 @@ func (p *problem) predict(ctx context.Context, batches iter.Seq[*batch], values,
 	jacobian = jacobian[:0]
 	for b := range batches {
 		err := b.solve(ctx)
-		if errors.Is(err, shoot.ErrNoRoot) && b.tol > exactTol { // errors that grow may have hidden the root
+		rough := slices.ContainsFunc(b.roots, func(r shoot.Root) bool { return r.Doubt > 100*b.tol })
+		if (rough || errors.Is(err, shoot.ErrNoRoot)) && b.tol > exactTol { // errors that grow may have hidden the root
 			b.tol = exactTol
 			err = b.solve(ctx)
 		}

@@ -46,6 +46,7 @@ type batch struct {
 // A memory is where a row's root was, and how it moved with the parameters.
 type memory struct {
 	u, slope, moves, p []float64
+	spacing            float64
 	near               landing
 }
 
@@ -97,48 +98,62 @@ func (b *batch) retreat(share float64) (shots []*shot) {
 	return shots
 }
 
+// rows returns those that pass the test, if there is one.
+func (b *batch) rows(test func(i int) bool) (rows []int) {
+	for i := range b.shots {
+		if test == nil || test(i) {
+			rows = append(rows, i)
+		}
+	}
+	return rows
+}
+
 // findRoots follows each row's root from where it was, if it has moved little and
 // as expected. After a longer way that might be another root, so the search then
 // starts from the guess, and only failing that from the old root.
 func (b *batch) findRoots(ctx context.Context) error {
-	const little = 0.05
-	near := func(u, v []float64) bool { return floats.Distance(u, v, 2) <= little*floats.Norm(v, 2) }
-	guesses := b.guesses(len(b.shots))
+	guesses := b.guesses()
 	memories, expected := make([]*memory, len(guesses)), make([][]float64, len(guesses))
 	b.roots = slices.Clone(guesses)
 	from := func(i int, u []float64) {
-		b.roots[i].U, b.roots[i].Slope, b.roots[i].Err, b.shots[i].near = slices.Clone(u), memories[i].slope, nil, memories[i].near
+		m, g := memories[i], guesses[i]
+		b.roots[i], b.shots[i].near = shoot.Root{U: slices.Clone(u), Low: g.Low, High: g.High, Slope: m.slope, Spacing: m.spacing}, m.near
 	}
-	for _, chosen := range []func(i int) bool{
-		func(i int) bool {
-			if memories[i] = b.recall(i); memories[i] != nil {
-				if u := memories[i].expect(b.p, guesses[i]); near(u, memories[i].u) {
-					expected[i] = u
-					from(i, u)
-				}
-			}
-			return true
-		},
-		func(i int) bool {
-			strayed := expected[i] != nil && (b.roots[i].Err != nil || !near(b.roots[i].U, expected[i]))
-			if strayed {
-				b.roots[i] = guesses[i]
-			}
-			return strayed
-		},
-		func(i int) bool {
-			lost := memories[i] != nil && b.roots[i].Err != nil
-			if lost {
-				from(i, memories[i].u)
-			}
-			return lost
-		},
-	} {
-		if err := b.find(ctx, chosen); err != nil {
-			return err
+	for i := range memories {
+		m := b.recall(i)
+		if m == nil {
+			continue
+		}
+		memories[i] = m
+		if u := m.expect(b.p, guesses[i]); m.close(u, m.u) {
+			expected[i] = u
+			from(i, u)
 		}
 	}
-	return nil
+	if err := b.find(ctx, b.rows(func(i int) bool { return expected[i] != nil })); err != nil {
+		return err
+	}
+	anew := b.rows(func(i int) bool {
+		return expected[i] == nil || b.roots[i].Err != nil || !memories[i].close(b.roots[i].U, expected[i])
+	})
+	for _, i := range anew {
+		b.roots[i] = guesses[i]
+	}
+	ladders, rest := b.ladders(anew)
+	if err := cmp.Or(b.climb(ctx, ladders), b.find(ctx, rest)); err != nil {
+		return err
+	}
+	lost := slices.DeleteFunc(rest, func(i int) bool { return memories[i] == nil || b.roots[i].Err == nil })
+	for _, i := range lost {
+		from(i, memories[i].u)
+	}
+	return b.find(ctx, lost)
+}
+
+// close reports whether two points near the root are too close for another to lie between.
+func (m *memory) close(u, v []float64) bool {
+	const little = 0.05
+	return floats.Distance(u, v, 2) <= cmp.Or(m.spacing/5, little*floats.Norm(v, 2))
 }
 
 // expect returns the root to first order in the change of the parameters, unless
@@ -157,9 +172,9 @@ func (m *memory) expect(p []float64, bounds shoot.Root) []float64 {
 	return u
 }
 
-func (b *batch) guesses(rows int) []shoot.Root {
+func (b *batch) guesses() []shoot.Root {
 	evaluators := map[*expr.Node]expr.Evaluator{}
-	roots := make([]shoot.Root, rows)
+	roots := make([]shoot.Root, len(b.shots))
 	for i := range roots {
 		r, leaves := &roots[i], b.leaves(0, b.inputsOf(i), b.p)
 		value := func(n *expr.Node) complex128 {
@@ -182,14 +197,11 @@ func (b *batch) guesses(rows int) []shoot.Root {
 	return roots
 }
 
-// find searches for the roots of the chosen rows.
-func (b *batch) find(ctx context.Context, chosen func(i int) bool) error {
-	var rows []int
-	var roots []shoot.Root
-	for i := range b.roots {
-		if chosen(i) {
-			rows, roots = append(rows, i), append(roots, b.roots[i])
-		}
+// find searches for the roots of some rows.
+func (b *batch) find(ctx context.Context, rows []int) error {
+	roots := make([]shoot.Root, len(rows))
+	for k, i := range rows {
+		roots[k] = b.roots[i]
 	}
 	misses := b.results[len(b.outputs):]
 	err := shoot.Find(ctx, roots, b.tol, func(trials []*shoot.Trial) error {
@@ -279,7 +291,7 @@ func (b *batch) jacobian(ctx context.Context, dst []float64, remember func(i int
 			if !shoot.Eliminate(own, byUnknowns, unknowns) {
 				return nil, b.rowError(i, b.rootError(shoot.ErrFlat))
 			}
-			remember(i, &memory{b.roots[i].U, byUnknowns[columns*unknowns:], own[columns*len(p):], p, s.near})
+			remember(i, &memory{b.roots[i].U, byUnknowns[columns*unknowns:], own[columns*len(p):], p, b.roots[i].Spacing, s.near})
 		}
 		dst = append(dst, own[:columns*len(p)]...)
 	}

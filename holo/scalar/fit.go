@@ -85,7 +85,7 @@ func (s *FitSettings) scaleOdd(p *holo.Problem, first *holo.Model) {
 	if s.LearnResidue { // another residue adds a second scale
 		level *= 1.5
 	}
-	p.Functions[0].Size, p.Functions[0].Decay = 0.08*level*level, 0.06*level
+	p.Functions[0].Size, p.Functions[0].Decay = 0.08*level*level, 0.075*level
 }
 
 // freeCouplings returns the settings that learn m² and λ, and the rival that they

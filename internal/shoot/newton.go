@@ -29,11 +29,11 @@ func (s *search) step(dst, miss []float64) (step []float64, size float64) {
 // differentiate sets the slope by differences, and reports whether it could.
 func (s *search) differentiate() bool {
 	n := len(s.U)
-	for _, h := range []float64{1e-6, -1e-6} {
+	for _, side := range []float64{1, -1} {
 		points := [][]float64{s.at.U} // again, so that all take the same steps
 		for k := range n {
 			points = append(points, slices.Clone(s.at.U))
-			points[k+1][k] += h * s.scale(k)
+			points[k+1][k] += side * max(1e-6*s.scale(k), fine*s.Spacing)
 		}
 		trials := s.try(points...)
 		if slices.ContainsFunc(trials, func(t *Trial) bool { return t.Err != nil }) {
@@ -61,11 +61,12 @@ func (s *search) inside(u, earlier []float64) []float64 {
 }
 
 func (s *search) newton() error {
-	const minShare = 1e-3
+	const minShare, astray = 1e-3, 3 // spacings, beyond which trials are dear and roots are others
 	maxSteps := 40
 	if len(s.U) == 1 { // which may have to bisect down to rounding
 		maxSteps = 120
 	}
+	s.Doubt = 0
 	room := slices.Concat(s.U, s.U, s.Slope)
 	s.work, s.ahead = room[:len(s.U)], room[len(s.U):][:len(s.U)]
 	if s.Slope != nil { // which is the caller's
@@ -95,6 +96,7 @@ func (s *search) newton() error {
 		case size < noise && math.Abs(s.at.Miss[0]) > largest:
 			return fmt.Errorf("%w: the condition changes sign at a pole", ErrNoRoot)
 		case size <= s.tol && (s.fresh || kept > 0) || !exact && size < 1e-3*kept && kept < 1e-2 && size*size/kept <= s.tol:
+			s.Tried = s.at.U
 			floats.AddTo(s.U, s.at.U, step) // its error is about the next step
 			return nil
 		case step == nil || size <= s.tol: // a slope from afar may be far too steep
@@ -102,6 +104,9 @@ func (s *search) newton() error {
 			continue
 		}
 		u, own := s.propose(step, share, slow && !exact)
+		if s.Spacing > 0 && s.brackets == nil && floats.Distance(u, s.first, 2) > astray*s.Spacing {
+			break
+		}
 		next, ahead := s.try(u)[0], math.Inf(1)
 		if next.Err == nil {
 			_, ahead = s.step(s.ahead, next.Miss)
@@ -110,7 +115,7 @@ func (s *search) newton() error {
 			s.brackets = []*Trial{s.at, next}
 		}
 		bracketed, promised := s.bracket(next) && next.Err == nil, own && ahead < size/2
-		stalled := !promised && size <= noise && (s.fresh || kept > 0)
+		stalled := !promised && size <= max(noise, fine*s.Spacing/s.scale(0)) && (s.fresh || kept > 0)
 		if bracketed && !exact { // which goes on to narrow, however rough the miss is
 			stalled = math.Abs(s.brackets[0].U[0]-s.brackets[1].U[0]) <= 4*s.tol*s.scale(0)
 		}
@@ -119,7 +124,11 @@ func (s *search) newton() error {
 		}
 		switch {
 		case stalled:
+			s.Tried = s.at.U
 			copy(s.U, s.at.U)
+			if !bracketed {
+				s.Doubt = size
+			}
 			return nil
 		case ahead < size || bracketed && !(s.Rising && opposed(s.at, next)): // from a far overshoot the way back is slow
 			s.update(next)

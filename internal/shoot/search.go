@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"math"
-	"math/cmplx"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -18,8 +17,10 @@ var (
 	ErrFlat   = errors.New("the condition does not change with the unknown")
 )
 
-// noise is the relative step that counts as convergence if no step gains anything.
-const noise = 1e-7
+const (
+	noise = 1e-7 // the relative step that counts as convergence if no step gains anything
+	fine  = 1e-3 // the share of a spacing over which the misses are linear, but for their rounding
+)
 
 // A search is that of one row. It runs as a coroutine, which yields its trials.
 type search struct {
@@ -74,31 +75,10 @@ func (s *search) run() error {
 	if s.at.Err != nil {
 		return cause
 	}
-	if len(s.U) == 2 && s.Slope == nil {
-		return s.around(s.newton())
+	if len(s.U) > 2 || s.Slope != nil {
+		return s.newton()
 	}
-	return s.newton()
-}
-
-// around follows a search in the plane. If that has failed with err, or has gone far,
-// it searches from either side of the guess, and keeps the root that is nearest to that.
-// Quasinormal modes lie along a ray, and from one side of it Newton's method runs away.
-func (s *search) around(err error) error {
-	const near = 0.1
-	guess := complex(s.first[0], s.first[1])
-	root, at, slope := slices.Clone(s.U), s.at, s.Slope
-	for _, angle := range []float64{-0.15, 0.15, -0.3, 0.3, -0.45, 0.45} {
-		if guess == 0 || err == nil && floats.Distance(root, s.first, 2) < near*cmplx.Abs(guess) {
-			break
-		}
-		u := guess * cmplx.Rect(1, angle)
-		s.at, s.Slope = s.try(s.inside([]float64{real(u), imag(u)}, s.first))[0], nil
-		if s.at.Err == nil && s.newton() == nil && (err != nil || floats.Distance(s.U, s.first, 2) < floats.Distance(root, s.first, 2)) {
-			root, at, slope, err = slices.Clone(s.U), s.at, s.Slope, nil
-		}
-	}
-	s.U, s.at, s.Slope = root, at, slope
-	return err
+	return s.nearest()
 }
 
 func point(u, miss float64) *Trial {

@@ -30,6 +30,9 @@ type Root struct {
 	// is nil at first, differences give it.
 	Slope []float64
 
+	// Spacing, if positive, is about the distance between neighbouring roots.
+	Spacing float64
+
 	// Rising says of the only unknown that it is positive, and that the root is where
 	// the miss rises through zero. A trial that fails then lies past the root.
 	Rising bool
@@ -37,6 +40,9 @@ type Root struct {
 	// Tried is the last point at which the misses were found. The root is a short
 	// step from it.
 	Tried []float64
+
+	// Doubt is the relative size of a last step that the rounding of the misses defeated.
+	Doubt float64
 
 	// Err says why there is no root.
 	Err error
@@ -59,9 +65,7 @@ func Find(ctx context.Context, roots []Root, tol float64, try func([]*Trial) err
 	for i := range roots {
 		next, stop := iter.Pull(func(yield func([]*Trial) bool) {
 			s := search{Root: &roots[i], row: i, tol: tol, yield: yield}
-			if s.Err = s.run(); s.Err == nil {
-				s.Tried = s.at.U
-			}
+			s.Err = s.run()
 		})
 		defer stop()
 		running = append(running, next)
