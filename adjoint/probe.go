@@ -79,14 +79,14 @@ func (p *probe) aim() {
 }
 
 // follow notes the size of the job's λ.
-func (p *probe) follow() { p.lambda = max(p.lambda, p.job.Norm(p.job.lambda)) }
+func (p *probe) follow() { p.lambda = p.job.Largest(p.lambda, p.job.lambda, 0, 1) }
 
 // look measures how the totals have changed since the last look, if λ was followed.
 func (p *probe) look() {
 	j, e, sizes := p.job, p.job.engine, p.units.sizes
 	for i, old := range p.totals {
 		sweep, c := i/len(sizes), i%len(sizes)
-		p.totals[i] = j.Norm(j.Row(j.totals, sweep*len(e.rows)+e.row(e.watched[c])))
+		p.totals[i] = j.Largest(0, j.Row(j.totals, sweep*len(e.rows)+e.row(e.watched[c])), 0, 1)
 		if p.lambda > 0 {
 			sizes[c] = max(sizes[c], p.units.of[c]*math.Abs(p.totals[i]-old)/p.lambda)
 		}

@@ -3,8 +3,6 @@ package block
 import (
 	"math"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/holode/holode/internal/vec"
 )
 
@@ -34,6 +32,9 @@ func (w *Worker) Export(dst, rows []float64, n, stride int) {
 // Largest returns the largest of peak and the magnitudes in rows, in every
 // stride-th lane from the first on that has not failed.
 func (w *Worker) Largest(peak float64, rows []float64, first, stride int) float64 {
+	if stride == 1 && w.Count == w.lanes && w.failures == 0 {
+		return max(peak, vec.Largest(rows))
+	}
 	for l := first; l < w.Count; l += stride {
 		for i := l; i < len(rows) && w.failed[l] == nil; i += w.lanes {
 			if v := math.Abs(rows[i]); v > peak {
@@ -42,19 +43,6 @@ func (w *Worker) Largest(peak float64, rows []float64, first, stride int) float6
 		}
 	}
 	return peak
-}
-
-// Norm returns the sum of the magnitudes in rows, over the members that have not failed.
-func (w *Worker) Norm(rows []float64) (sum float64) {
-	if w.Count == w.lanes && w.failures == 0 {
-		return floats.Norm(rows, 1)
-	}
-	for l := range w.Count {
-		for i := l; i < len(rows) && w.failed[l] == nil; i += w.lanes {
-			sum += math.Abs(rows[i])
-		}
-	}
-	return sum
 }
 
 // Fill sets every element of dst to v.

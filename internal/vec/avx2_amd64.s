@@ -11,6 +11,9 @@
 #define SQUARED_ERRORS ·squaredErrorsBasic
 #include "norm.h"
 
+#define LARGEST ·largestBasic
+#include "largest.h"
+
 #define COLLOCATE ·collocateBasic
 #include "collocate.h"
 

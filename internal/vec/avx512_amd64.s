@@ -11,6 +11,9 @@
 #define SQUARED_ERRORS ·squaredErrorsAVX512
 #include "norm.h"
 
+#define LARGEST ·largestAVX512
+#include "largest.h"
+
 #define COLLOCATE ·collocateAVX512
 #include "collocate.h"
 

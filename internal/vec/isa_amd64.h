@@ -30,6 +30,9 @@
 #define EACH_32(F) EACH_16(F); F(Z2, 128); F(Z3, 192)
 #define EACH_48(F) EACH_32(F); F(Z4, 256); F(Z5, 320)
 #define EACH_96(F) EACH_48(F); F(Z6, 384); F(Z7, 448); F(Z8, 512); F(Z9, 576); F(Z10, 640); F(Z11, 704)
+#define EACH_192(F) EACH_96(F); \
+	F(Z16, 768); F(Z17, 832); F(Z18, 896); F(Z19, 960); F(Z20, 1024); F(Z21, 1088); \
+	F(Z22, 1152); F(Z23, 1216); F(Z24, 1280); F(Z25, 1344); F(Z26, 1408); F(Z27, 1472)
 #define WITH_96(code) code
 #endif
 

@@ -38,3 +38,14 @@ func squaredErrorsGo(dst, e, low []float64, share float64, y0, y1, atol, rtol []
 	}
 	return worst
 }
+
+// Largest returns the largest magnitude among the values that are not NaN, or 0.
+func Largest(values []float64) float64 {
+	peak, rest := largest(values)
+	for _, v := range rest {
+		if v := math.Abs(v); v > peak {
+			peak = v
+		}
+	}
+	return peak
+}

@@ -44,6 +44,18 @@ func squaredErrors(dst, e, low []float64, share float64, y0, y1, atol, rtol []fl
 	return squaredErrorsBasic(&dst[0], &e[0], &low[0], &y0[0], &y1[0], &atol[0], &rtol[0], n, width, share)
 }
 
+// largest is Largest for the values that fill whole registers.
+func largest(values []float64) (peak float64, rest []float64) {
+	switch n := len(values) &^ 15; {
+	case active == portable || n == 0:
+		return 0, values
+	case x86 && active == avx512:
+		return largestAVX512(&values[0], n), values[n:]
+	default:
+		return largestBasic(&values[0], n), values[n:]
+	}
+}
+
 // A machine is the start of a jump table, which the assembly code fills in.
 type machine uintptr
 
@@ -114,6 +126,12 @@ func squaredErrorsBasic(dst, e, low, y0, y1, atol, rtol *float64, components, wi
 
 //go:noescape
 func squaredErrorsAVX512(dst, e, low, y0, y1, atol, rtol *float64, components, width int, share float64) float64
+
+//go:noescape
+func largestBasic(values *float64, n int) float64
+
+//go:noescape
+func largestAVX512(values *float64, n int) float64
 
 //go:noescape
 func collocateBasic(dst, base, src, weights *float64, m *Square, n int, h float64) float64

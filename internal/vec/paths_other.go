@@ -14,6 +14,8 @@ func squaredErrors(dst, e, low []float64, share float64, y0, y1, atol, rtol []fl
 	return squaredErrorsGo(dst, e, low, share, y0, y1, atol, rtol)
 }
 
+func largest(values []float64) (peak float64, rest []float64) { return 0, values }
+
 func run(code []instruction, m *Memory, width int) { runGo(code, m, width) }
 
 func multiply(p *Product) { multiplyGo(p) }

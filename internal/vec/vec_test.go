@@ -32,7 +32,7 @@ func normals(rng *rand.Rand, n int) []float64 {
 
 func TestCombine(t *testing.T) {
 	onEveryPath(t, func(t *testing.T, rng *rand.Rand) {
-		for n := range 3*Lanes + 8 {
+		for n := range 5*Double + 8 {
 			stride, h := n+rng.IntN(3), rng.NormFloat64()
 			coef := normals(rng, rng.IntN(6))
 			rows := normals(rng, len(coef)*stride)
@@ -84,6 +84,24 @@ func TestSquaredErrors(t *testing.T) {
 			worst := SquaredErrors(got, e, low, share, y0, y1, atol, rtol)
 			if diff := cmp.Diff(append(want, slices.Max(want)), append(got, worst), toRounding); diff != "" {
 				t.Fatalf("%d lanes:\n%s", lanes, diff)
+			}
+		}
+	})
+}
+
+func TestLargest(t *testing.T) {
+	onEveryPath(t, func(t *testing.T, rng *rand.Rand) {
+		for n := range 100 {
+			values, want := normals(rng, n), 0.0
+			for i, v := range values {
+				if rng.IntN(4) == 0 {
+					values[i] = math.NaN()
+				} else {
+					want = max(want, v, -v)
+				}
+			}
+			if got := Largest(values); got != want {
+				t.Errorf("the largest of %d values is %v; want %v", n, got, want)
 			}
 		}
 	})
