@@ -142,7 +142,7 @@ func (d *discrete) unwind(ctx context.Context, from, to, base int) error {
 
 // reverse reverses a step of the log, whose times are prepared from the offset on.
 func (d *discrete) reverse(step, offset int, h float64, interpolated bool) {
-	n, stages := len(d.lambda), d.stages
+	n, stages, states := len(d.lambda), d.stages, d.log.states(step)
 	if interpolated {
 		stages = len(d.weights)
 	}
@@ -152,10 +152,10 @@ func (d *discrete) reverse(step, offset int, h float64, interpolated bool) {
 			weights = weights[:stages-s]
 		}
 		vec.Combine(d.other, nil, h, weights, d.rows[(row+1)*n:], n)
-		if d.whole {
+		if d.memo != nil && d.whole {
 			d.slope.activations = d.memo.at(step, s)
 		}
-		d.slope.pull(d.rows[row*n:], d.other, d.log.state(step, s), offset, s)
+		d.slope.pull(d.rows[row*n:], d.other, states[s*d.log.width:], offset, s)
 	}
 	d.slope.flush(offset, stages)
 	vec.Combine(d.lambda, d.lambda, 1, ones[:d.stages], d.rows, n)

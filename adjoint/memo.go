@@ -47,6 +47,14 @@ func (m *memo) place(step, stage int) []float64 {
 	return rows
 }
 
+// places is place for the stages between the first and the end of a step, a row each.
+func (m *memo) places(step int) vec.Matrix {
+	if m.at(step, 0) == nil {
+		return vec.Matrix{Data: m.spare[1]}
+	}
+	return vec.Matrix{Data: m.steps[step], Stride: m.size}
+}
+
 // begin opens a step. Its first stage may have been evaluated already.
 func (m *memo) begin(step int) {
 	if m != nil && m.carried != nil {

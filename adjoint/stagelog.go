@@ -34,14 +34,17 @@ func (l *stageLog) begin(y []float64) {
 	}
 	if l.step*l.stages == len(l.times) {
 		n := min(pageSteps, l.capacity-l.step) * l.stages
-		l.times, l.pages = append(l.times, make([]float64, n)...), append(l.pages, vec.Make(n*l.width))
+		l.times, l.pages = append(l.times, make([]float64, n)...), append(l.pages, vec.Make((n+1)*l.width))
 	}
 	copy(l.state(l.step, 0), y)
 }
 
-func (l *stageLog) state(step, stage int) []float64 {
-	return l.pages[step/pageSteps][(step%pageSteps*l.stages+stage)*l.width:][:l.width]
+// states returns those of a step, and at least the room of one more.
+func (l *stageLog) states(step int) []float64 {
+	return l.pages[step/pageSteps][step%pageSteps*l.stages*l.width:]
 }
+
+func (l *stageLog) state(step, stage int) []float64 { return l.states(step)[stage*l.width:][:l.width] }
 
 // A recorder is a right-hand side that logs where it is evaluated. The last
 // attempt at a step is the accepted one, and overwrites the others.
@@ -67,4 +70,17 @@ func (r *recorder) Eval(stage int, y, dydt []float64) {
 		r.Keep(r.memo.place(r.log.step, stage))
 	}
 	r.Worker.Eval(stage, y, dydt)
+}
+
+// EvalStages forms the states in the log itself. A probe spills into the place of
+// the next stage, which overwrites it.
+func (r *recorder) EvalStages(s *block.Stages) {
+	states, kept := vec.Matrix{Data: s.Work}, vec.Matrix{}
+	if l := r.log; l.open() {
+		states = vec.Matrix{Data: l.states(l.step), Stride: l.width}
+	}
+	if r.memo != nil {
+		kept = r.memo.places(r.log.step)
+	}
+	r.EvalStagesIn(s, states, kept)
 }

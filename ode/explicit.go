@@ -3,6 +3,7 @@ package ode
 import (
 	"slices"
 
+	"github.com/holode/holode/internal/block"
 	"github.com/holode/holode/internal/dense"
 	"github.com/holode/holode/internal/vec"
 )
@@ -16,6 +17,9 @@ type explicit struct {
 	coef    []float64 // the interpolant, a row per term
 	low     []float64 // the second error estimate, if the method has one
 	haveEnd bool      // the last attempt evaluated the slope at its end
+
+	stager block.Stager // nil if the stages are evaluated one by one
+	stages block.Stages
 
 	weights      []float64 // of all slopes, in each term of the interpolant
 	basis, mixed []float64 // scratch: the factor of each term, and of each slope, at one time
@@ -38,6 +42,8 @@ func (m *Tableau) newScheme(s *Stepper) (scheme, error) {
 	for i, w := range dense.Weights(m.B, m.Dense) {
 		copy(e.weights[i*len(e.mixed):], w)
 	}
+	e.stager, _ = s.block.(block.Stager)
+	e.stages = block.Stages{K: e.k, Work: s.work, A: m.A}
 	s.slope = e.row(0)
 	s.control.setOrder(m.errorExponent())
 	if len(m.ELow) > 0 {
@@ -64,10 +70,7 @@ func (e *explicit) attempt(end float64, estimate bool) float64 {
 		s.prepare(last)
 	}
 	s.needSlope()
-	for i := 1; i < last; i++ {
-		vec.Combine(s.work, s.y, h, m.A[i], e.k, n)
-		s.eval(i, s.work, e.row(i))
-	}
+	e.takeStages(h)
 	vec.Combine(s.other, s.y, h, m.B, e.k, n)
 	if !estimate {
 		return 0
@@ -81,6 +84,21 @@ func (e *explicit) attempt(end float64, estimate bool) float64 {
 		vec.Combine(e.low, nil, h, m.ELow, e.k, n)
 	}
 	return s.norm.measure(diff, e.low, s.y, s.other, s.members.failed)
+}
+
+// takeStages finds the slopes of a step of length h, after the first.
+func (e *explicit) takeStages(h float64) {
+	s, a := e.Stepper, e.tab.A
+	if e.stager != nil {
+		e.stages.Y, e.stages.H = s.y, h
+		e.stager.EvalStages(&e.stages)
+		s.stats.Evals += len(a) - 1
+		return
+	}
+	for i := 1; i < len(a); i++ {
+		vec.Combine(s.work, s.y, h, a[i], e.k, len(s.y))
+		s.eval(i, s.work, e.row(i))
+	}
 }
 
 func (e *explicit) accept() {

@@ -32,8 +32,14 @@ func (w *Worker) Export(dst, rows []float64, n, stride int) {
 // Largest returns the largest of peak and the magnitudes in rows, in every
 // stride-th lane from the first on that has not failed.
 func (w *Worker) Largest(peak float64, rows []float64, first, stride int) float64 {
-	if stride == 1 && w.Count == w.lanes && w.failures == 0 {
-		return max(peak, vec.Largest(rows))
+	if stride == 1 && w.failures == 0 {
+		if w.Count == w.lanes {
+			return max(peak, vec.Largest(rows))
+		}
+		for i := 0; i < len(rows); i += w.lanes {
+			peak = max(peak, vec.Largest(rows[i:i+w.Count]))
+		}
+		return peak
 	}
 	for l := first; l < w.Count; l += stride {
 		for i := l; i < len(rows) && w.failed[l] == nil; i += w.lanes {

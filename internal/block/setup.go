@@ -73,6 +73,20 @@ type RHS interface {
 	Eval(stage int, y, dydt []float64)
 }
 
+// A Stager is an RHS that takes the stages of an explicit step in one call, which is
+// faster.
+type Stager interface {
+	// EvalStages sets each row i of K but the first to the slope at Y + H·Σⱼ A[i][j]·K[j].
+	EvalStages(*Stages)
+}
+
+// Stages are those of an explicit step. Work has room for a state.
+type Stages struct {
+	Y, K, Work []float64
+	H          float64
+	A          [][]float64
+}
+
 // A Stepper is an ode.Stepper for a block.
 type Stepper interface {
 	SetContext(context.Context)

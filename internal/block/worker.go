@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/holode/holode/internal/tape"
+	"github.com/holode/holode/internal/vec"
 )
 
 // A Worker solves one block at a time. Its values are rows, with a lane for
@@ -130,6 +131,24 @@ func (w *Worker) Keep(rows []float64) { w.slope.Memory[tape.Kept] = rows }
 func (w *Worker) Eval(stage int, y, dydt []float64) {
 	w.slope.Memory[tape.State], w.slope.Memory[tape.Out] = y, dydt
 	w.slope.Run(w.offset + stage)
+}
+
+// EvalStages implements [Stager].
+func (w *Worker) EvalStages(s *Stages) { w.EvalStagesIn(s, vec.Matrix{Data: s.Work}, vec.Matrix{}) }
+
+// EvalStagesIn is EvalStages with a row of states for the state of each stage and,
+// if the flow has a Store, a row of kept for that.
+func (w *Worker) EvalStagesIn(s *Stages, states, kept vec.Matrix) {
+	f, n := w.slope, len(s.Y)
+	for i := 1; i < len(s.A); i++ {
+		state := states.Data[i*states.Stride:][:n]
+		f.Memory[tape.State], f.Memory[tape.Out] = state, s.K[i*n:]
+		if kept.Data != nil {
+			w.Keep(kept.From(i, 0).Data)
+		}
+		vec.Combine(state, s.Y, s.H, s.A[i], s.K, n)
+		f.Run(w.offset + i)
+	}
 }
 
 // Solve solves the block with s. An error is that of the context, or [ErrNeedsClocks].

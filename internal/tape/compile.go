@@ -60,7 +60,7 @@ type result struct {
 
 // Compile returns the kernel that stores values[i] in the variable to[i], which
 // is nil for an outer product. It also keeps the arguments of the given curves
-// for [Frame.Argument].
+// for [Frame.Arguments].
 func Compile(to, values, curves []*Node) (*Kernel, error) {
 	roots := slices.Clone(values)
 	for _, c := range curves {

@@ -84,9 +84,9 @@ func (f *Frame) Run(i int) {
 	r.last.Run(&f.Memory, lanes)
 }
 
-// Argument returns the argument at times[i] of a curve given to [Compile].
-func (f *Frame) Argument(curve, i int) float64 {
-	return f.shared[f.kernel.arguments[curve].Index+i]
+// Arguments returns those of a curve given to [Compile], at the times of the last Prepare.
+func (f *Frame) Arguments(curve int) []float64 {
+	return f.shared[f.kernel.arguments[curve].Index:][:f.prepared]
 }
 
 // runCalls makes the calls for the lanes in use, and runs the machine on more.

@@ -123,12 +123,12 @@ func (p Program) Packed(width int, except ...int) Program {
 // Run runs the program on the first lanes of the rows of m, as many as a result
 // of [Width], and for [Double] only once it is packed. The segments must hold every
 // operand; only the portable path checks that they do.
-func (p *Program) Run(m *Memory, width int) {
-	code := p.code
+func (p *Program) Run(m *Memory, width int) { p.run(m, width) }
+
+// listing returns the code for the path in use, and the width that it runs at.
+func (p *Program) listing(width int) ([]instruction, int) {
 	if width == Double && active != avx512 {
-		code, width = p.halves, Lanes
+		return p.halves, Lanes
 	}
-	if len(code) > 0 {
-		run(code, m, width)
-	}
+	return p.code, width
 }

@@ -61,8 +61,9 @@ type machine uintptr
 
 var machineOne, machineBasicx8, machineBasicx16, machineBasic machine
 
-func run(code []instruction, m *Memory, width int) {
-	if active == portable {
+func (p *Program) run(m *Memory, width int) {
+	code, width := p.listing(width)
+	if active == portable || len(code) == 0 {
 		runGo(code, m, width)
 		return
 	}

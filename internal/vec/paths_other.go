@@ -16,7 +16,10 @@ func squaredErrors(dst, e, low []float64, share float64, y0, y1, atol, rtol []fl
 
 func largest(values []float64) (peak float64, rest []float64) { return 0, values }
 
-func run(code []instruction, m *Memory, width int) { runGo(code, m, width) }
+func (p *Program) run(m *Memory, width int) {
+	code, width := p.listing(width)
+	runGo(code, m, width)
+}
 
 func multiply(p *Product) { multiplyGo(p) }
 

@@ -1,5 +1,7 @@
 package vec
 
+import "math"
+
 // A Matrix has the element (i, j) at Data[i·Stride + j].
 type Matrix struct {
 	Data   []float64
@@ -11,7 +13,7 @@ type Matrix struct {
 //	Dst(i, j) = Scale(i, 0)·Base(i, j) + Σₖ A(i, k·Step)·B(k, j),
 //
 // with the terms added in order, so that no result depends on its neighbours or
-// on the shape. Columns is a multiple of 8, and Terms is positive. Dst may be Base.
+// on the shape. Columns is 1 or a multiple of 8, and Terms is positive. Dst may be Base.
 type Product struct {
 	Rows, Columns, Terms   int
 	Dst, Scale, Base, A, B Matrix
@@ -26,6 +28,10 @@ const cachedRows, cachedTerms = 64, 128
 
 // Run computes the product.
 func (p *Product) Run() {
+	if p.Columns == 1 {
+		p.column()
+		return
+	}
 	if p.Terms <= cachedTerms || p.Rows == 1 {
 		multiply(p)
 		return
@@ -43,6 +49,29 @@ func (p *Product) Run() {
 			multiply(&part)
 		}
 	}
+}
+
+// column computes a product with one column, a term at a time so that no sum waits
+// for another.
+func (p *Product) column() {
+	for i := range p.Rows {
+		*p.Dst.at(i, 0) = *p.Scale.at(i, 0) * *p.Base.at(i, 0)
+	}
+	for k := range p.Terms {
+		a, b := p.A.From(0, k*p.Step), *p.B.at(k, 0)
+		for i := range p.Rows {
+			d := p.Dst.at(i, 0)
+			*d = multiplyAdd(*a.at(i, 0), b, *d)
+		}
+	}
+}
+
+// multiplyAdd returns a·b + c, rounded as the path in use rounds it.
+func multiplyAdd(a, b, c float64) float64 {
+	if active == portable {
+		return c + a*b
+	}
+	return math.FMA(a, b, c)
 }
 
 // From returns the part of m that starts at (i, j).
