@@ -52,7 +52,7 @@ func (e *reverse) newJob(w *block.Worker) *job {
 	w.Trail = &block.Trail{}
 	j := &job{
 		Worker: w, engine: e,
-		lambda: w.NewRows(e.sweeps * e.dim), other: w.NewRows(e.sweeps * e.dim), totals: w.NewRows(e.sweeps * len(e.rows)),
+		lambda: w.NewRows(e.carried()), other: w.NewRows(e.carried()), totals: w.NewRows(e.sweeps * len(e.rows)),
 		losses: w.NewRows(1), unit: w.NewRows(e.sweeps * w.Outputs),
 	}
 	stages := 1

@@ -15,9 +15,18 @@ type shape struct {
 	rows   []int // the columns that have totals, ascending
 	summed bool  // there are weights that have none
 	sweeps int
+	paired bool // the second sweep's cotangent of the state is i times the first's, and has no rows
 	dim    int  // of the state's cotangent
 	now    int  // an input row whose cotangents follow those of the state, or -1
 	total  bool // every cotangent is 1, and the sum of the expressions comes last
+}
+
+// carried returns the rows of the cotangents of the state.
+func (s *shape) carried() int {
+	if s.paired {
+		return s.dim
+	}
+	return s.sweeps * s.dim
 }
 
 // row returns the row of a column's total in the first sweep.
@@ -56,14 +65,18 @@ type curve struct {
 	argument int
 }
 
-func newPullback(roots []*tape.Node, s shape, stored bool) (*pullback, error) {
+// newPullback returns the pullback of roots that give a state or, if not, outputs.
+func newPullback(roots []*tape.Node, s shape, state, stored bool) (*pullback, error) {
 	p := &pullback{shape: s}
-	to := block.Vars(tape.Out, 0, s.sweeps*s.dim)
+	to := block.Vars(tape.Out, 0, s.carried())
 	if s.now >= 0 {
-		to = block.Vars(tape.Out, 0, s.sweeps*(s.dim+1))
+		to = block.Vars(tape.Out, 0, s.carried()+s.sweeps)
 	}
 	values := slices.Repeat([]*tape.Node{tape.Const(0)}, len(to))
 	seeds := block.Vars(tape.Cotangent, 0, s.sweeps*len(roots))
+	if s.paired && state {
+		copy(seeds[s.dim:], tape.TimesI(seeds[:s.dim]))
+	}
 	if s.total {
 		sum := tape.Const(0)
 		for i, n := range roots {
@@ -77,9 +90,11 @@ func newPullback(roots []*tape.Node, s shape, stored bool) (*pullback, error) {
 			segment, i, isVar := leaf.Node.Variable()
 			switch use, c := leaf.Node.CurveUse(), s.of(leaf.Node); {
 			case isVar && segment == tape.State:
-				values[sweep*s.dim+i] = leaf.Cotangent
+				if row := sweep*s.dim + i; row < s.carried() {
+					values[row] = leaf.Cotangent
+				}
 			case isVar && segment == tape.Input && i == s.now:
-				values[s.sweeps*s.dim+sweep] = leaf.Cotangent
+				values[s.carried()+sweep] = leaf.Cotangent
 			case leaf.Cotangent.IsZero():
 			case leaf.Cotangent.IsOuter() && s.params > 0:
 				to, values = append(to, nil), append(values, leaf.Cotangent)

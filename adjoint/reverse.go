@@ -55,7 +55,7 @@ func newReverse(set *Settings, f *block.Flow, r request) (engine, error) {
 	case r.jacobian && e.summed:
 		size = 1
 	case r.jacobian && discrete:
-		e.sweeps = min(f.Values(), maxSweeps)
+		e.sweeps, e.paired = min(f.Values(), maxSweeps), holomorphic(f)
 	}
 	if err := e.compile(pulled, discrete, r.total); err != nil {
 		return nil, err
@@ -80,13 +80,24 @@ func newReverse(set *Settings, f *block.Flow, r request) (engine, error) {
 	return e, nil
 }
 
+// holomorphic reports whether the state and the outputs are complex numbers in which
+// the flow is holomorphic. One sweep then serves both parts of an output.
+func holomorphic(f *block.Flow) bool {
+	for _, roots := range append([][]*tape.Node{f.Output, f.Slope}, f.Maps...) {
+		if !tape.Holomorphic(roots, len(f.Slope)) {
+			return false
+		}
+	}
+	return true
+}
+
 // compile compiles the pullbacks of f. That of the slope may read stored activations.
 func (e *reverse) compile(f *block.Flow, stored, total bool) (first error) {
-	compile := func(roots []*tape.Node, s shape, stored bool) *pullback {
+	compile := func(roots []*tape.Node, s shape, state, stored bool) *pullback {
 		if roots == nil {
 			return nil
 		}
-		p, err := newPullback(roots, s, stored)
+		p, err := newPullback(roots, s, state, stored)
 		first = cmp.Or(first, err)
 		return p
 	}
@@ -94,11 +105,12 @@ func (e *reverse) compile(f *block.Flow, stored, total bool) (first error) {
 	timed.total = total
 	if e.move(f) {
 		timed.now = f.Now[0]
-		e.times = compile(f.Own, e.shape, false)
+		e.times = compile(f.Own, e.shape, false, false)
 	}
-	e.start, e.slope, e.output = compile(f.Start, e.shape, false), compile(f.Slope, e.shape, stored), compile(f.Output, timed, false)
+	e.start, e.slope = compile(f.Start, e.shape, true, false), compile(f.Slope, e.shape, true, stored)
+	e.output = compile(f.Output, timed, false, false)
 	for _, m := range f.Maps {
-		e.maps = append(e.maps, compile(m, e.shape, false))
+		e.maps = append(e.maps, compile(m, e.shape, true, false))
 	}
 	return first
 }
