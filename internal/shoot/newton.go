@@ -103,7 +103,7 @@ func (s *search) newton() error {
 			s.Slope = nil
 			continue
 		}
-		u, own := s.propose(step, share, slow && !exact)
+		u, own := s.propose(step, share, slow && !exact || exact && kept > 0 && size > kept) // steps grow as they creep away from a pole
 		if s.Spacing > 0 && s.brackets == nil && floats.Distance(u, s.first, 2) > astray*s.Spacing {
 			break
 		}
@@ -130,7 +130,7 @@ func (s *search) newton() error {
 				s.Doubt = size
 			}
 			return nil
-		case ahead < size || bracketed && !(s.Rising && opposed(s.at, next)): // from a far overshoot the way back is slow
+		case ahead < size || bracketed:
 			s.update(next)
 			if s.brackets == nil && !promised {
 				s.Slope = nil
