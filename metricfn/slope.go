@@ -60,18 +60,10 @@ func (d derived) Eval(dst, zs, p []float64) {
 	}
 	var room, basis [MaxDegree + 1]float64
 	coef, span := room[:degree+1], s.degree
-	if s.polynomial() { // by Horner's rule
+	if s.polynomial() {
 		d.differences(room[:], p, span)
 		floats.Mul(coef, binomials[degree])
-		for k, z := range zs {
-			x, y := s.barycentric(z)
-			v, power := coef[0], 1.0
-			for _, c := range coef[1:] {
-				power *= x
-				v = v*y + c*power
-			}
-			dst[k] = v
-		}
+		s.horner(dst, zs, coef)
 		return
 	}
 	for k, z := range zs {
@@ -85,6 +77,23 @@ func (d derived) Eval(dst, zs, p []float64) {
 			sum += c * basis[i]
 		}
 		dst[k] = sum
+	}
+}
+
+// horner evaluates Σ coef[i] xⁱ yⁿ⁻ⁱ at each z. It takes three at a time, since each
+// step of one has to wait for the last.
+func (s *Spline) horner(dst, zs, coef []float64) {
+	for k, last := 0, len(zs)-1; k <= last; k += 3 {
+		l, m := min(k+1, last), min(k+2, last)
+		x0, y0 := s.barycentric(zs[k])
+		x1, y1 := s.barycentric(zs[l])
+		x2, y2 := s.barycentric(zs[m])
+		v0, v1, v2, p0, p1, p2 := coef[0], coef[0], coef[0], x0, x1, x2
+		for _, c := range coef[1:] {
+			v0, v1, v2 = v0*y0+c*p0, v1*y1+c*p1, v2*y2+c*p2
+			p0, p1, p2 = p0*x0, p1*x1, p2*x2
+		}
+		dst[k], dst[l], dst[m] = v0, v1, v2
 	}
 }
 

@@ -61,7 +61,7 @@ func adapt(o *observable.Observable) error {
 			return nil, err
 		}
 		out := make([]float64, 2*len(widths))
-		return out, eachSurface(ctx, h, ads-2, widths, 1e-14, 1e-14, func(i int, s *surface) {
+		return out, eachSurface(ctx, h, ads-2, widths, exactly, func(i int, s *surface) {
 			out[2*i], out[2*i+1] = widths[i]*s.entropy(widths[i]), s.turning
 		})
 	}
@@ -83,7 +83,7 @@ func bind(n int) observable.Binder {
 		curve, learned := form.G.(sym.Curve)
 		return func(ctx context.Context, dst, byParams, byWidth, p, widths []float64) error {
 			clear(byParams)
-			return eachSurface(ctx, form.With(p).(metricfn.Blackening), n, widths, tol, math.Sqrt(tol)/10, func(i int, s *surface) {
+			return eachSurface(ctx, form.With(p).(metricfn.Blackening), n, widths, inFit(tol), func(i int, s *surface) {
 				l := widths[i]
 				if dst[i] = l * s.entropy(l); byWidth != nil {
 					byWidth[i] = s.entropy(l) + l*s.slope()

@@ -2,6 +2,7 @@ package entropy
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"runtime"
@@ -40,7 +41,7 @@ func SolveIn(ctx context.Context, ads int, h metricfn.Blackening, widths []float
 		return nil, fmt.Errorf("entropy: %w", err)
 	}
 	strips := make([]Strip, len(widths))
-	err := eachSurface(ctx, h, ads-2, widths, 1e-14, 1e-14, func(i int, s *surface) {
+	err := eachSurface(ctx, h, ads-2, widths, exactly, func(i int, s *surface) {
 		strips[i] = Strip{s.entropy(widths[i]), s.turning}
 	})
 	if err != nil {
@@ -58,18 +59,33 @@ func checkWidths(widths []float64) error {
 	return nil
 }
 
-// eachSurface calls visit, from several goroutines, with the least surface of
-// each width. Its integrals are good to tol, and its own width to miss.
-func eachSurface(ctx context.Context, h metricfn.Blackening, n int, widths []float64, tol, miss float64, visit func(i int, s *surface)) error {
+// An accuracy says how well surfaces are found.
+type accuracy struct {
+	tol, miss float64 // of the integrals, and of the width
+	pieces    int     // the most that the integrals are cut into
+	tolerated float64 // the error that they may be left with then
+}
+
+var exactly = accuracy{1e-14, 1e-14, 64, math.Inf(1)}
+
+// inFit returns the accuracy of a trial. A black hole needs one piece or a few, and a
+// metric that needs many more is a dear detour of a misfit.
+func inFit(tol float64) accuracy { return accuracy{tol, math.Sqrt(tol) / 10, 8, max(tol, 1e-9)} }
+
+// eachSurface calls visit, from several goroutines, with the least surface of each width.
+func eachSurface(ctx context.Context, h metricfn.Blackening, n int, widths []float64, a accuracy, visit func(i int, s *surface)) error {
 	const chunk = 256
 	if err := h.Check(); err != nil {
 		return fmt.Errorf("1/B²: %w", err)
 	}
-	first := newSurface(h, n, tol)
+	first, gap := newSurface(h, n, a.tol, a.pieces)
+	if gap > a.tolerated {
+		return errors.New("1/B² is too rough for a fit to follow")
+	}
 	survey := newSurvey(first, min(64+len(widths)/16, 512))
 	run := func(s *surface, from int) error {
 		for i := from; i < min(from+chunk, len(widths)) && ctx.Err() == nil; i++ {
-			survey.least(s, widths[i], miss)
+			survey.least(s, widths[i], a.miss)
 			if math.IsNaN(s.bulk) {
 				return fmt.Errorf("1/B² is not positive on the surface of width %v", widths[i])
 			}

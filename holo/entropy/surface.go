@@ -51,7 +51,9 @@ func newRule(n int) rule {
 }
 
 // The short rule serves between close knots.
-var longRule, shortRule = newRule(20), newRule(8)
+var longRule, shortRule = newRule(longNodes), newRule(8)
+
+const longNodes = 20
 
 // A surface is a minimal surface, with the nodes of its integrals.
 type surface struct {
@@ -70,10 +72,11 @@ type surface struct {
 	basis               []float64
 }
 
-// newSurface returns a surface in h, whose integrals are good to about tol.
-func newSurface(h metricfn.Blackening, n int, tol float64) *surface {
-	const maxPieces, maxBreaks = 64, 1024
-	s := &surface{h: h, n: n, empty: vacuumWidth(n), params: h.Params(), breaks: h.Breakpoints(), pieces: 1}
+// newSurface returns a surface in h, with up to so many pieces. It also returns the
+// error of its integrals if that is not within tol, and otherwise 0.
+func newSurface(h metricfn.Blackening, n int, tol float64, pieces int) (s *surface, gap float64) {
+	const maxBreaks = 1024
+	s = &surface{h: h, n: n, empty: vacuumWidth(n), params: h.Params(), breaks: h.Breakpoints(), pieces: 1}
 	if len(s.breaks) > maxBreaks { // so fine a table is as good as smooth
 		s.breaks = nil
 	}
@@ -84,16 +87,16 @@ func newSurface(h metricfn.Blackening, n int, tol float64) *surface {
 		}
 		return values
 	}
-	for coarse := probe(); s.pieces*(1+len(s.breaks)/16) < maxPieces; {
+	for coarse := probe(); s.pieces*(1+len(s.breaks)/16) < pieces; {
 		s.pieces *= 2
 		fine := probe()
-		if floats.Distance(coarse, fine, math.Inf(1)) <= max(tol, s.rounding()) {
+		gap, coarse = floats.Distance(coarse, fine, math.Inf(1)), fine
+		if gap <= max(tol, s.rounding()) {
 			s.pieces /= 2
-			break
+			return s, 0
 		}
-		coarse = fine
 	}
-	return s
+	return s, gap
 }
 
 // rounding returns about the most that it leaves in the integrals. A finite part
@@ -184,9 +187,14 @@ func (s *surface) place(depth, top float64) (rim float64) {
 		if s.edges[k+1]-from < min(depth, 0.6)/8 {
 			gauss = shortRule
 		}
+		var within [longNodes]float64 // eˢ − 1 from the start of a piece
+		for j, x := range gauss.nodes {
+			within[j] = math.Expm1(length * x)
+		}
 		for piece := range s.pieces {
-			for j, x := range gauss.nodes {
-				e := math.Expm1(from + length*(float64(piece)+x))
+			start := math.Expm1(from + length*float64(piece))
+			for j := range gauss.nodes {
+				e := start + within[j]*(start+1)
 				root := sech * e * (e + 2) / (2 * (e + 1)) // √(z* - z)
 				s.z, s.lapse, s.weight = append(s.z, top-root*root), append(s.lapse, root+sech/(e+1)), append(s.weight, length*gauss.weights[j])
 			}
