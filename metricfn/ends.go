@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/holode/holode/internal/thin"
 )
 
 // Recovering G from values of f divides by z²(1 - z), which magnifies their
@@ -43,8 +45,7 @@ type patch struct {
 func fitPatch(r rows, lo, hi float64, shape form, top int) patch {
 	var zs, ys, factors []float64
 	n := min(len(r.z), maxFitRows)
-	for k := range n {
-		i := k * (len(r.z) - 1) / (n - 1)
+	for _, i := range thin.Indices(len(r.z), n) {
 		offset, factor := shape(r.z[i])
 		zs, ys, factors = append(zs, r.z[i]), append(ys, r.f[i]-offset), append(factors, factor)
 	}

@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/holode/holode/internal/thin"
 )
 
 const (
@@ -167,10 +169,7 @@ func (r rows) interpolate(ends [2]patch) (Func, error) {
 	}
 	zs, gs = append(zs, 1), append(gs, ends[1].At(1))
 
-	kept := make([]int, min(len(zs), 129))
-	for k := range kept {
-		kept[k] = k * (len(zs) - 1) / (len(kept) - 1)
-	}
+	kept := thin.Indices(len(zs), 129)
 	for {
 		knots, values := make([]float64, len(kept)), make([]float64, len(kept))
 		for k, i := range kept {

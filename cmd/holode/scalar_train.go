@@ -30,7 +30,7 @@ func newScalarTraining(cmd *cobra.Command) *scalarTraining {
 	flags.Var(&t.p, "p", "with --train paper, P of the last activation (default 0.6)")
 	flags.Var(&t.rate, "rate", "with --train paper, the learning rate (default 0.01)")
 	flags.Var(&t.batch, "batch", "with --train paper, the batch size (default 100)")
-	flags.Var(&t.epochs, "epochs", "with --train paper, the number of epochs (default 10000)")
+	flags.Var(&t.epochs, "epochs", "with --train paper, the number of epochs (default 10000, and fewer past 10000 rows)")
 	flags.Float64Var(&t.regulariser, "reg", 0.003, "with --train paper, the factor of E_reg")
 	flags.BoolVar(&t.sum, "sum", false, "with --train paper, sum the loss over a batch instead of taking its mean")
 	flags.Var((*seed)(&t.seed), "seed", "with --train paper, the seed of the random numbers")

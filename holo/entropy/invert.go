@@ -6,6 +6,8 @@ import (
 	"sort"
 
 	"gonum.org/v1/gonum/interp"
+
+	"github.com/holode/holode/internal/thin"
 )
 
 // Invert returns B in AdS4 at each of the rising z, as far as the table's surfaces
@@ -24,8 +26,7 @@ func Invert(t Table, z []float64) ([]float64, error) {
 	// lS is smooth down to l = 0, where it has the value of empty AdS.
 	constant := entropies[0] - vacuum(widths[0])
 	ls, products := []float64{0}, []float64{vacuum(1)}
-	for k, n := 0, min(len(widths), maxRows); k < n; k++ {
-		i := k * (len(widths) - 1) / (n - 1)
+	for _, i := range thin.Indices(len(widths), maxRows) {
 		ls, products = append(ls, widths[i]), append(products, widths[i]*(entropies[i]-constant))
 	}
 	var cubic interp.NotAKnotCubic

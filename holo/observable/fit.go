@@ -27,7 +27,7 @@ func Fit(ctx context.Context, settings *holo.Settings, sets ...Data) (*Result, e
 	if o.Learn != nil {
 		result, verdict = o.Learn(ctx, sets)
 	} else {
-		result, verdict = learn(ctx, *cmp.Or(settings, &holo.Settings{}), sets)
+		result, verdict = learnLong(ctx, *cmp.Or(settings, &holo.Settings{}), sets)
 	}
 	if result == nil {
 		return nil, verdict
@@ -39,12 +39,25 @@ func Fit(ctx context.Context, settings *holo.Settings, sets ...Data) (*Result, e
 	return &Result{Result: result, Sets: sets}, verdict
 }
 
+// fit fits the problem against no rivals but those of the settings.
+func (p posed) fit(ctx context.Context, s holo.Settings) (*holo.Result, error) {
+	s.Start = cmp.Or(s.Start, p.start)
+	result, verdict := holo.Fit(ctx, p.Problem, &s)
+	for k := 0; result != nil && k < len(p.shifts); k++ {
+		for _, fitted := range result.Data[k].Fitted {
+			floats.AddConst(p.shifts[k], fitted)
+		}
+	}
+	return result, verdict
+}
+
+// learn fits the tables against their rivals, and names the cause of a misfit.
 func learn(ctx context.Context, s holo.Settings, sets []Data) (*holo.Result, error) {
 	p, err := pose(ctx, sets)
 	if err != nil {
 		return nil, err
 	}
-	s.Start, s.Advice = cmp.Or(s.Start, p.start), cmp.Or(s.Advice, sets[0].Observable.Advice, "check the errors, and the dimension, the equation and the unit that were assumed")
+	s.Advice = cmp.Or(s.Advice, sets[0].Observable.Advice, "check the errors, and the dimension, the equation and the unit that were assumed")
 	var unmeasured error
 	for _, d := range sets {
 		unmeasured = cmp.Or(unmeasured, placeholder(d))
@@ -52,14 +65,9 @@ func learn(ctx context.Context, s holo.Settings, sets []Data) (*holo.Result, err
 	if unmeasured == nil {
 		s.Rivals = slices.Concat(s.Rivals, rivals(ctx, sets))
 	}
-	result, verdict := holo.Fit(ctx, p.Problem, &s)
+	result, verdict := p.fit(ctx, s)
 	if result == nil {
 		return nil, verdict
-	}
-	for k, shift := range p.shifts {
-		for _, fitted := range result.Data[k].Fitted {
-			floats.AddConst(shift, fitted)
-		}
 	}
 	switch misfit, ok := errors.AsType[*holo.MisfitError](verdict); {
 	case unmeasured != nil:

@@ -12,6 +12,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/holode/holode/holo"
+	"github.com/holode/holode/internal/thin"
 	"github.com/holode/holode/metricfn"
 )
 
@@ -178,8 +179,7 @@ func newSketcher(g gauge, d Data) *sketcher {
 		}
 	}
 	s := &sketcher{gauge: g}
-	for k, n := 0, min(sketchRows, len(measured)); k < n; k++ {
-		i := measured[k*(len(measured)-1)/max(n-1, 1)]
+	for k, i := range thin.Evenly(measured, sketchRows) {
 		for _, in := range d.Inputs {
 			s.x = append(s.x, in.Values[i])
 		}

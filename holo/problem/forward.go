@@ -9,6 +9,7 @@ import (
 
 	"github.com/holode/holode/holo"
 	"github.com/holode/holode/holo/observable"
+	"github.com/holode/holode/internal/thin"
 )
 
 // The tolerances of a solve that is not part of a fit. The finest is for rows along
@@ -116,12 +117,11 @@ func (b *batch) change(s, t *shot) (name string, worst float64) {
 func findings(ctx context.Context, r *observable.Result) ([]observable.Finding, error) {
 	const sampled = 32
 	d, report := r.Sets[0], r.Data[0]
-	var rows []int
+	rows := thin.Indices(d.Len(), sampled)
 	var x []float64
-	for k, n := 0, min(sampled, d.Len()); k < n; k++ {
-		rows = append(rows, k*(d.Len()-1)/max(n-1, 1))
+	for _, i := range rows {
 		for _, in := range d.Inputs {
-			x = append(x, in.Values[rows[k]])
+			x = append(x, in.Values[i])
 		}
 	}
 	columns, err := d.Observable.Solve(ctx, r.Model, x)

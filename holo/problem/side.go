@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/holode/holode/internal/frobenius"
+	"github.com/holode/holode/internal/thin"
 )
 
 // A place is a recorded end that serves a row, and the level of its distance.
@@ -61,8 +62,10 @@ func (f *flow) place(ctx context.Context, side *side, shots []*shot, p []float64
 		r.usual = -1
 	}
 	var sample []*shot
-	for k := 0; k < sampled && len(shots) > sampled; k++ {
-		sample = append(sample, new(*shots[k*(len(shots)-1)/(sampled-1)]))
+	if len(shots) > sampled {
+		for _, s := range thin.Evenly(shots, sampled) {
+			sample = append(sample, new(*s))
+		}
 	}
 	f.assign(ctx, side, sample, p, tol, func(*frobenius.Frame, *shot) {})
 	for _, s := range alive(sample, nil) {

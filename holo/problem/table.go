@@ -13,6 +13,7 @@ import (
 	"github.com/holode/holode/holo"
 	"github.com/holode/holode/internal/finite"
 	"github.com/holode/holode/internal/table"
+	"github.com/holode/holode/internal/thin"
 	"github.com/holode/holode/metricfn"
 	"github.com/holode/holode/ode/sym"
 )
@@ -35,8 +36,7 @@ func readTable(r io.Reader, f holo.Function, argument string) (metricfn.Func, er
 	}
 	slices.SortFunc(points, func(a, b [2]float64) int { return cmp.Compare(a[0], b[0]) })
 	var xs, ys []float64
-	for k, n := 0, min(len(points), maxRows); k < n; k++ {
-		point := points[k*(len(points)-1)/max(n-1, 1)]
+	for _, point := range thin.Evenly(points, maxRows) {
 		xs, ys = append(xs, point[0]), append(ys, point[1])
 	}
 	edges := slices.Concat(f.Range[:1], xs, f.Range[1:])

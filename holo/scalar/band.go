@@ -11,6 +11,7 @@ import (
 	"github.com/holode/holode/adjoint"
 	"github.com/holode/holode/adjoint/fit"
 	"github.com/holode/holode/holo"
+	"github.com/holode/holode/internal/thin"
 )
 
 // A band is the fit of one form to the labels, in the making.
@@ -48,7 +49,7 @@ func (b *band) learn(ctx context.Context, data ...holo.Data) (err error) {
 // findCourse brings the curve F = 0 to the passing points, under a Cauchy loss
 // whose scale shrinks to the band's width.
 func (b *band) findCourse(ctx context.Context) error {
-	few := spread(b.pass, 96)
+	few := thin.Evenly(b.pass, 96)
 	for stage, scale := 0, extent(b.pass)/8; stage < 12; stage, scale = stage+1, scale/5 {
 		if err := b.learn(ctx, b.data(few, true, func(_ int, f, slope float64) (r, byF, bySlope float64) {
 			u := f / (slope * scale)
@@ -190,18 +191,6 @@ func (b *band) judge() error {
 	return misfit
 }
 
-// spread returns up to n of the points, evenly through the list.
-func spread[T any](points []T, n int) []T {
-	if n >= len(points) {
-		return points
-	}
-	few := make([]T, n)
-	for k := range few {
-		few[k] = points[(2*k+1)*len(points)/(2*len(few))]
-	}
-	return few
-}
-
 // extent returns the typical distance of the points from the origin.
 func extent(points []Point) float64 {
 	radii := make([]float64, len(points))
@@ -213,7 +202,7 @@ func extent(points []Point) float64 {
 
 // medianSize returns the median of the absolute values, with NaN as the largest.
 func medianSize(values []float64) float64 {
-	sizes := slices.Clone(spread(values, 1001))
+	sizes := slices.Clone(thin.Evenly(values, 1001))
 	for i, v := range sizes {
 		sizes[i] = math.Abs(v)
 		if math.IsNaN(v) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/holode/holode/adjoint"
 	"github.com/holode/holode/holo"
+	"github.com/holode/holode/internal/thin"
 )
 
 // MinPassing is the fewest distinct passing points that [FitLabels] accepts.
@@ -34,7 +35,7 @@ func FitLabels(ctx context.Context, samples []Sample, settings *FitSettings) (*h
 	}
 	upTo := func(n int) fitter {
 		return func(s FitSettings, rough bool) (*holo.Result, error) {
-			b, err := s.fitLabels(ctx, rough, spread(pass, n), spread(fail, n))
+			b, err := s.fitLabels(ctx, rough, thin.Evenly(pass, n), thin.Evenly(fail, n))
 			if err != nil {
 				return nil, err
 			}
@@ -76,7 +77,7 @@ func FitLabels(ctx context.Context, samples []Sample, settings *FitSettings) (*h
 	if verdict != nil && len(fail) >= MinPassing {
 		const advice = "the labels seem to be swapped: 0 is for a point that passes the horizon test, and 1 for one that fails it"
 		rivals = append(rivals, rival(holo.Rival{Name: "swapped labels", Advice: advise(advice)}, func(s FitSettings, _ bool) (*holo.Result, error) {
-			b, err := s.fitLabels(ctx, false, spread(fail, enough), spread(pass, enough))
+			b, err := s.fitLabels(ctx, false, thin.Evenly(fail, enough), thin.Evenly(pass, enough))
 			if err != nil {
 				return nil, err
 			}

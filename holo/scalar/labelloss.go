@@ -11,6 +11,7 @@ import (
 
 	"github.com/holode/holode/adjoint"
 	"github.com/holode/holode/holo"
+	"github.com/holode/holode/internal/thin"
 	"github.com/holode/holode/ode/sym"
 )
 
@@ -86,7 +87,7 @@ func (b *band) edgeData(e edge, reach float64) []holo.Data {
 	}
 	// Of very many points, a share places blurred edges as well as all do.
 	share := min(1, maxOnEdges/float64(len(points)+1))
-	points = spread(points, maxOnEdges)
+	points = thin.Evenly(points, maxOnEdges)
 	passing := len(points)
 	for i, f := range b.failF {
 		if r, _ := e.beyond(f, Fail); r > -safe && r < 2 && e.blur < e.threshold/5 {
@@ -96,7 +97,7 @@ func (b *band) edgeData(e edge, reach float64) []holo.Data {
 	if passing == 0 {
 		return nil
 	}
-	points = append(points[:passing], spread(points[passing:], min(maxOnEdges, int(math.Ceil(share*float64(len(points)-passing)))))...)
+	points = append(points[:passing], thin.Evenly(points[passing:], min(maxOnEdges, int(math.Ceil(share*float64(len(points)-passing)))))...)
 	edges := b.data(points, false, func(i int, f, _ float64) (r, byF, _ float64) {
 		label := Pass
 		if i >= passing {
@@ -116,7 +117,7 @@ func (b *band) edgeData(e edge, reach float64) []holo.Data {
 
 	// The term -Σ log |∇F| draws the edges in. It is smooth, so a few points stand
 	// for all, and near a change of Δ = 0 it is ½Σ(1 - Δ)² less a constant.
-	few := spread(kept, 48)
+	few := thin.Evenly(kept, 48)
 	points, slopes := make([]Point, len(few)), make([]float64, len(few))
 	for k, i := range few {
 		points[k], slopes[k] = b.pass[i], b.slope[i]

@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/holode/holode/holo"
+	"github.com/holode/holode/internal/thin"
 	"github.com/holode/holode/ode/sym"
 )
 
@@ -115,7 +116,7 @@ func (p *polar) turn(row int, toward float64) {
 // rows, and each other row follows the nearest of those.
 func (p *polar) unwind() {
 	p.sortBy(p.radius)
-	marks := spread(p.order, 256)
+	marks := thin.Evenly(p.order, 256)
 	points, reach, parent := make([]complex128, len(marks)), make([]float64, len(marks)), make([]int, len(marks))
 	for k, row := range marks {
 		points[k], reach[k] = p.point(row), math.MaxFloat64
@@ -171,7 +172,7 @@ func (p *polar) choosePitch() {
 		return length
 	}
 	all, lengths := p.order, make([]float64, 5)
-	p.order = spread(all, 256)
+	p.order = thin.Evenly(all, 256)
 	for k := range lengths {
 		lengths[k] = sort(way * step * float64(k-1))
 	}

@@ -40,7 +40,7 @@ type Recipe struct {
 
 	Batch  int     // 100
 	Rate   float64 // of Adam; 0.01
-	Epochs int     // 10,000
+	Epochs int     // 10,000, or as many as go through 10⁸ samples if that is fewer
 
 	// Validation is the share of the samples that is held out from the
 	// training. The default is 0.1, and a negative one means none.
@@ -143,8 +143,8 @@ func RateTest(ctx context.Context, samples []Sample, v Potential, r *Recipe, rat
 	return losses, ctx.Err()
 }
 
-// resolve checks the recipe and fills in its defaults.
-func (r *Recipe) resolve() (d Recipe, err error) {
+// resolve checks the recipe and fills in its defaults, for so many samples.
+func (r *Recipe) resolve(samples int) (d Recipe, err error) {
 	if r != nil {
 		d = *r
 	}
@@ -155,7 +155,7 @@ func (r *Recipe) resolve() (d Recipe, err error) {
 	a := &d.Activation
 	a.Q, a.P = cmp.Or(a.Q, 0.6), cmp.Or(a.P, 0.6)
 	d.Regulariser, d.Validation = max(cmp.Or(d.Regulariser, 0.003), 0), max(cmp.Or(d.Validation, 0.1), 0)
-	d.Batch, d.Rate, d.Epochs = cmp.Or(d.Batch, 100), cmp.Or(d.Rate, 0.01), cmp.Or(d.Epochs, 10_000)
+	d.Batch, d.Rate, d.Epochs = cmp.Or(d.Batch, 100), cmp.Or(d.Rate, 0.01), cmp.Or(d.Epochs, min(10_000, 1+1e8/max(samples, 1)))
 	switch {
 	case !(a.Q > 0 && a.P > 0 && d.Rate > 0 && a.Q+a.P+d.Rate+d.Regulariser < math.Inf(1)):
 		return d, fmt.Errorf("scalar: Q = %v, P = %v, the rate %v and the regulariser %v have to be positive and finite", a.Q, a.P, d.Rate, d.Regulariser)

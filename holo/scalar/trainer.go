@@ -33,7 +33,7 @@ type Trainer struct {
 
 // NewTrainer starts the run that [Train] would make.
 func NewTrainer(samples []Sample, v Potential, r *Recipe) (*Trainer, error) {
-	recipe, err := r.resolve()
+	recipe, err := r.resolve(len(samples))
 	if err != nil {
 		return nil, err
 	}

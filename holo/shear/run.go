@@ -23,7 +23,7 @@ const (
 )
 
 // The schedule, which the paper omits. The validation loss is checked every
-// checkSteps steps, or every epoch if that is longer. It has stalled once it has
+// checkSteps steps, so a run takes no longer for more data. It has stalled once it has
 // gone a phase's patience in checks without falling to minGain of its mark, and
 // then the learning rate drops by rateDrop.
 const (
@@ -141,7 +141,7 @@ func (r *runner) descend(ctx context.Context, p phase) error {
 	defer copy(r.w, best)
 	mark, stalled := math.Inf(1), 0
 	for check := 0; check < p.checks && *p.rate >= finalRate; check++ {
-		for range max(checkSteps, len(r.points)/pointSize/batchSize) {
+		for range checkSteps {
 			if err := r.step(ctx, p, penalty); err != nil {
 				return err
 			}

@@ -19,9 +19,7 @@ import (
 // MaxStarts is the limit on [Recipe.Starts].
 const MaxStarts = 10_000
 
-const (
-	minTrainingPoints = 10
-)
+const minTrainingPoints, maxValidation = 10, 10 * batchSize
 
 // A Recipe controls [Train]. A nil pointer or a zero field means the default.
 type Recipe struct {
@@ -70,7 +68,8 @@ type Training struct {
 //	C1 Σ (f(n+1) - f(n))²/z(n)^C2 + 15 C1 f(N)²,
 //
 // and then Adam minimises the mean alone. Both take batches of 512 from 90% of
-// the data, and stop on the loss of the other 10%. The runs share all cores.
+// the data, and stop on the loss of the other 10%, or 5120 points of a long table.
+// The runs share all cores.
 // This is for comparison with the paper: [Fit] is far faster and more accurate.
 //
 // If ctx ends first, Train returns the best result so far, if there is one,
@@ -106,7 +105,7 @@ type trainer struct {
 	form       *metricfn.Layers
 	flow       *Flow
 	data       []float64 // ω, Re η and Im η of each point in turn, shuffled
-	validation []float64 // the first tenth of data
+	validation []float64 // the first tenth of data, or less
 	meanSquare float64   // of |η|
 
 	best    Training
@@ -155,7 +154,7 @@ func newTrainer(omega []float64, eta []complex128, r *Recipe) (*trainer, error) 
 		t.data = append(t.data, omega[i], real(eta[i]), imag(eta[i]))
 		t.meanSquare += real(eta[i]*cmplx.Conj(eta[i])) / float64(len(eta))
 	}
-	t.validation = t.data[:pointSize*(len(omega)/10)]
+	t.validation = t.data[:pointSize*min(len(omega)/10, maxValidation)]
 	return t, nil
 }
 
