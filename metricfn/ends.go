@@ -79,7 +79,8 @@ func fitEnd(windows []window) (p patch, err error) {
 	for i, w := range windows {
 		n := len(w.z)
 		top := min(maxFitDegree, n-n/4-3)
-		if p = fitPatch(w.rows, w.lo, w.hi, blackeningForm, top); p.settled {
+		p = fitPatch(w.rows, w.lo, w.hi, blackeningForm, top)
+		if p.settled {
 			break
 		}
 		free := fitPatch(w.rows, w.lo, w.hi, freeForm, top+1)

@@ -6,11 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"runtime"
 	"slices"
-	"sync"
 
-	"golang.org/x/sync/errgroup"
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/holode/holode/holo/scalar"
@@ -99,10 +96,7 @@ func btzRuns(w float64) []BTZRun {
 // ReproduceBTZ repeats the experiments of Yaraie, Ghaffarnejad and Farsam on all
 // cores. If ctx ends first, the runs that did not finish have a Problem.
 func ReproduceBTZ(ctx context.Context, settings *BTZSettings) ([]BTZResult, error) {
-	var s BTZSettings
-	if settings != nil {
-		s = *settings
-	}
+	s := *cmp.Or(settings, &BTZSettings{})
 	if s.W == nil {
 		s.W = []float64{0, -0.5, -0.75}
 	}
@@ -115,22 +109,11 @@ func ReproduceBTZ(ctx context.Context, settings *BTZSettings) ([]BTZResult, erro
 		}
 		jobs = append(jobs, more...)
 	}
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	var mu sync.Mutex
-	done := 0
-	for _, job := range jobs {
-		group.Go(func() error {
-			job()
-			mu.Lock()
-			defer mu.Unlock()
-			if done++; s.Progress != nil {
-				s.Progress(done, len(jobs))
-			}
-			return nil
-		})
+	var progress func(int)
+	if s.Progress != nil {
+		progress = func(done int) { s.Progress(done, len(jobs)) }
 	}
-	return results, cmp.Or(group.Wait(), ctx.Err())
+	return results, cmp.Or(sideBySide(len(jobs), func(i int) error { jobs[i](); return nil }, progress), ctx.Err())
 }
 
 // prepare draws the data, makes the rate test, and returns the runs to be made.

@@ -112,7 +112,8 @@ func differenceColumn(f func(dst, x []float64) error, x []float64, col, rows int
 			floats.AddConst(math.NaN(), dst)
 		}
 		for i, v := range dst {
-			if v = math.Abs(v); v > d.size[i] && !math.IsInf(v, 0) {
+			v = math.Abs(v)
+			if v > d.size[i] && !math.IsInf(v, 0) {
 				d.size[i] = v
 			}
 		}

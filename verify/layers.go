@@ -83,7 +83,8 @@ func (f Flow) LayersNeeded(ctx context.Context, accuracy float64) (int, error) {
 	// Step and cutoff errors can cancel at one size, so two sizes in a row must do.
 	n := 1
 	for !enough(n) || !enough(2*n) {
-		if n *= 2; n > maxLayersNeeded || ctx.Err() != nil {
+		n *= 2
+		if n > maxLayersNeeded || ctx.Err() != nil {
 			return 0, cmp.Or(ctx.Err(), last, fmt.Errorf("verify: an accuracy of %g needs more than %d layers", accuracy, maxLayersNeeded))
 		}
 	}

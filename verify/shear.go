@@ -1,17 +1,15 @@
 package verify
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"math"
 	"math/cmplx"
 	"math/rand/v2"
-	"runtime"
 	"slices"
-	"sync"
 
-	"golang.org/x/sync/errgroup"
 	"gonum.org/v1/gonum/cmplxs"
 	"gonum.org/v1/gonum/floats"
 
@@ -80,34 +78,18 @@ type ShearSettings struct {
 // says so in its score. If ctx ends, the cases that were finished come beside
 // the error.
 func ReproduceShear(ctx context.Context, cases []ShearCase, settings *ShearSettings) ([]ShearResult, error) {
-	var s ShearSettings
-	if settings != nil {
-		s = *settings
-	}
+	s := cmp.Or(settings, &ShearSettings{})
 	if s.Starts < 0 || s.Starts > shear.MaxStarts {
 		return nil, fmt.Errorf("verify: %d starts is outside 1 to %d", s.Starts, shear.MaxStarts)
 	}
 	results := make([]ShearResult, len(cases))
-	var mu sync.Mutex
-	var done int
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i, c := range cases {
-		group.Go(func() error {
-			r, err := c.run(ctx, &s)
-			if err != nil {
-				return err
-			}
-			mu.Lock()
-			defer mu.Unlock()
+	err := sideBySide(len(cases), func(i int) error {
+		r, err := cases[i].run(ctx, s)
+		if err == nil {
 			results[i] = r
-			if done++; s.Progress != nil {
-				s.Progress(done)
-			}
-			return nil
-		})
-	}
-	err := group.Wait()
+		}
+		return err
+	}, s.Progress)
 	return slices.DeleteFunc(results, func(r ShearResult) bool { return r.Metric == "" }), err
 }
 

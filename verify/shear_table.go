@@ -64,7 +64,8 @@ func ShearVariations() []ShearCase {
 	high.Band, higher.Band = Band{"(1.99, 2]", 1.99, 2}, Band{"(9.99, 10]", 9.99, 10}
 	cases := []ShearCase{few, most, high, higher}
 	for i, c := range wide {
-		if c.Exact = true; i > 0 {
+		c.Exact = true
+		if i > 0 {
 			c.C1, c.C2 = 0, 0 // one slow training makes the point
 		}
 		cases = append(cases, c)

@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -97,9 +98,7 @@ func GradientPrecision(ctx context.Context, p Problem, s *ode.Settings, relTols 
 
 // settings returns those of s for a study of p.
 func (p Problem) settings(s *ode.Settings) (set ode.Settings, err error) {
-	if s != nil {
-		set = *s
-	}
+	set = *cmp.Or(s, &ode.Settings{})
 	set.Times, set.RelTols = p.Times, nil
 	if !p.traced() {
 		set.Times = []float64{p.T1}

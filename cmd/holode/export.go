@@ -35,12 +35,12 @@ of them, and its scatter is its error.`,
 		},
 	}
 	var language string
-	var draws count
-	var drawSeed seed
+	var draws int
+	var seed uint64
 	var at list
 	choiceVar(cmd, &language, "to", "what to print", "python", "mathematica", "csv")
-	cmd.Flags().Var(&draws, "draws", "add `N` models from the posterior")
-	cmd.Flags().Var(&drawSeed, "seed", "the seed `N` of the draws")
+	define(cmd, &draws, parseCount, "draws", "add `N` models from the posterior")
+	define(cmd, &seed, parseSeed, "seed", "the seed `N` of the draws")
 	cmd.Flags().Var(&at, "at", "with --to csv, the points, "+listHelp)
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -51,7 +51,7 @@ of them, and its scatter is its error.`,
 		if err != nil {
 			return err
 		}
-		source, err := exported(m, at, int(draws), uint64(drawSeed))
+		source, err := exported(m, at, draws, seed)
 		if err != nil {
 			return inFile(args[0], err)
 		}

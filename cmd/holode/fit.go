@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -118,23 +117,26 @@ func (f *fitter) compare(o *observable.Observable) (err error) {
 
 func (f *fitter) read(sources []source) (sets []observable.Data, err error) {
 	settings := observable.ReadSettings{Headings: map[string]string{}, Sampling: holo.Sampling(f.samples)}
-	for _, pair := range f.columns {
-		name, heading, _ := strings.Cut(pair, "=")
-		if settings.Headings[strings.TrimSpace(name)] = strings.TrimSpace(heading); heading == "" {
-			return nil, fmt.Errorf("--column %s: want NAME=HEADING", pair)
+	for _, given := range f.columns {
+		name, heading := pair(given)
+		if heading == "" {
+			return nil, fmt.Errorf("--column %s: want NAME=HEADING", given)
 		}
+		settings.Headings[name] = heading
 	}
 	if n := len(f.covariances); n > 0 && n != len(sources) {
 		return nil, fmt.Errorf("there are %d tables and %d of --covariance; give one for each table, in their order", len(sources), n)
 	}
 	names := slices.Clone(f.covariances)
 	for _, s := range sources {
-		if names = append(names, s.file); slices.Contains(names[:len(names)-1], s.file) {
+		names = append(names, s.file)
+		if slices.Contains(names[:len(names)-1], s.file) {
 			return nil, fmt.Errorf("%s is given twice; only one of the two can be used", inputName(s.file))
 		}
 	}
 	for k, s := range sources {
-		if settings.Name = inputName(s.file); s.of.Name != sources[0].of.Name {
+		settings.Name = inputName(s.file)
+		if s.of.Name != sources[0].of.Name {
 			settings.Headings = nil
 		}
 		d, err := load(f.cmd, s.file, func(r io.Reader) (observable.Data, error) { return s.of.Read(r, &settings) })
@@ -166,87 +168,4 @@ func checkSize(sets []observable.Data) error {
 		return fmt.Errorf("%d rows with %d values are past a fit's limits of %d and %d; thin or bin the data", rows, values, table.MaxRows, mostValues)
 	}
 	return nil
-}
-
-// An observableFitter is the fit command of an observable whose first Given is its metric.
-type observableFitter struct {
-	*fitter
-	flags *setupFlags
-}
-
-func newObservableFitter(o *observable.Observable, remarks string, arguments ...string) observableFitter {
-	var curves []string
-	for _, c := range o.Curves {
-		if c.Needs == "" {
-			curves = append(curves, c.Label()+"(z)")
-		}
-	}
-	learned := strings.Join(curves, " and ")
-	cmd := &cobra.Command{
-		Use:   o.Name + " FILE...",
-		Short: fmt.Sprintf("Learn %s from the %s", learned, strings.ToLower(o.Title)),
-		Long: fmt.Sprintf(`Learn %s, with a 95%% band, from tables of the %s.
-By default the bulk is AdS4, the horizon is at z = 1, and the equation is
-
-  %s
-
-FILE, or - for standard input, has the columns %s. Cells may be empty, and
-standard errors may be given as err or as NAME_err. Without them the noise is found
-from the data. Several FILEs give one metric, each with its own noise.
-
-%s
-
-The exit status is 2 if the best model does not explain the data, or if another
-dimension, other units or a common slip explain them far better.`,
-			learned, strings.ToLower(o.Title), o.Equation, strings.Join(headings(o)[:1+len(o.Columns())], ","), remarks),
-		Example: examples("fit "+o.Name, arguments),
-		Args:    someFiles,
-	}
-	f := observableFitter{newFitter(cmd), newSetupFlags(cmd, o, true)}
-	start := cmd.Flags().String("start", "", "start from "+o.Givens[0].Help)
-	f.reference = func(o *observable.Observable, spec string) (map[string]metricfn.Func, error) {
-		m, err := f.flags.start(spec)
-		if err != nil {
-			return nil, err
-		}
-		return curvesOf(o, m), nil
-	}
-	givens, companions := make([]string, len(o.Givens)), make([]string, len(o.Companions))
-	for k := 0; len(givens) > 1 && k < len(givens); k++ { // one has to be left to learn
-		cmd.Flags().StringVar(&givens[k], o.Givens[k].Flag, "", givenHelp(o, o.Givens[k])+"; learned if left out")
-	}
-	for k, c := range o.Companions {
-		cmd.Flags().StringVar(&companions[k], c.Name, "", fmt.Sprintf("also fit the %s in `FILE`", strings.ToLower(c.Title)))
-	}
-
-	cmd.RunE = func(_ *cobra.Command, files []string) (err error) {
-		for k, spec := range givens {
-			if cmd.Flags().Changed(o.Givens[k].Flag) {
-				if _, err := f.flags.give(o.Givens[k], spec); err != nil {
-					return err
-				}
-			}
-		}
-		if cmd.Flags().Changed("start") {
-			if f.settings.Start, err = f.flags.start(*start); err != nil {
-				return err
-			}
-		}
-		chosen, err := f.flags.observable()
-		if err != nil {
-			return err
-		}
-		var others []source
-		for k, c := range o.Companions {
-			if !cmd.Flags().Changed(c.Name) {
-				continue
-			}
-			if c, err = c.With(observable.Setup{AdS: chosen.Setup.AdS, Units: chosen.Setup.Units}); err != nil {
-				return err
-			}
-			others = append(others, source{companions[k], c})
-		}
-		return f.run(chosen, files, others...)
-	}
-	return f
 }

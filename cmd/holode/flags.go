@@ -72,50 +72,44 @@ func parseFinite(text string) (float64, error) {
 	return v, nil
 }
 
-// A count is a flag that holds a whole number from 1 up, and 0 until it is given.
-type count int
+// define adds a flag that sets dst to what parse reads.
+func define[T any](cmd *cobra.Command, dst *T, parse func(string) (T, error), name, usage string) {
+	cmd.Flags().Func(name, usage, func(text string) (err error) {
+		*dst, err = parse(text)
+		return err
+	})
+}
 
-func (c *count) Type() string   { return "int" }
-func (c *count) String() string { return strconv.Itoa(int(*c)) }
-
-func (c *count) Set(text string) error {
+// parseCount reads a whole number from 1 up. Unlike the flag package's integers, it is
+// decimal even with a leading zero.
+func parseCount(text string) (int, error) {
 	n, err := strconv.Atoi(text)
 	if err != nil || n < 1 {
-		return errors.New("want a whole number, at least 1")
+		return 0, errors.New("want a whole number, at least 1")
 	}
-	*c = count(n)
-	return nil
+	return n, nil
 }
 
-// A seed is a flag that holds a whole number from 0 up. Like a count, and unlike
-// the flag package's integers, it is decimal even with a leading zero.
-type seed uint64
-
-func (s *seed) Type() string   { return "int" }
-func (s *seed) String() string { return fmt.Sprint(uint64(*s)) }
-
-func (s *seed) Set(text string) error {
+func parseSeed(text string) (uint64, error) {
 	n, err := strconv.ParseUint(text, 10, 64)
 	if err != nil {
-		return fmt.Errorf("want a whole number from 0 to %d", uint64(math.MaxUint64))
+		return 0, fmt.Errorf("want a whole number from 0 to %d", uint64(math.MaxUint64))
 	}
-	*s = seed(n)
-	return nil
+	return n, nil
 }
 
-// A positive is a flag that holds a number above 0, and 0 until it is given.
-type positive float64
-
-func (p *positive) Type() string   { return "float" }
-func (p *positive) String() string { return fmt.Sprint(float64(*p)) }
-
-func (p *positive) Set(text string) error {
+func parsePositive(text string) (float64, error) {
 	v, err := parseFinite(text)
 	if err != nil || v <= 0 {
-		return errors.New("want a positive number")
+		return 0, errors.New("want a positive number")
 	}
-	*p = positive(v)
-	return nil
+	return v, nil
+}
+
+// pair splits the value NAME=VALUE of a flag.
+func pair(text string) (name, value string) {
+	name, value, _ = strings.Cut(text, "=")
+	return strings.TrimSpace(name), strings.TrimSpace(value)
 }
 
 // A choice is a flag that holds one of some words.

@@ -14,8 +14,6 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/spf13/cobra"
-
-	"github.com/holode/holode/internal/output"
 )
 
 const testdata = "../../testdata/"
@@ -176,9 +174,7 @@ func TestInterruptedResultIsKeptAside(t *testing.T) {
 		r := newReport(cmd, "")
 		cmd.SetArgs([]string{"--out", dir})
 		cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-			return r.finish(cmd, ctx.Err(), csvFile("metric", func() []output.Column {
-				return []output.Column{{Name: "z", Values: []float64{0}}, {Name: "f", Values: []float64{value}}}
-			}))
+			return r.finish(cmd, ctx.Err(), sheet{{"z", "f"}, {0, value}}.file("metric"))
 		}
 		if err := execute(ctx, cmd, io.Discard, io.Discard); err == nil {
 			t.Error("no error")

@@ -12,7 +12,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
@@ -40,7 +39,6 @@ type problemFlags struct {
 	cmd      *cobra.Command
 	set      []string
 	model    string
-	layers   count
 	settings problem.Settings
 }
 
@@ -48,7 +46,7 @@ func newProblemFlags(cmd *cobra.Command) *problemFlags {
 	p, flags := &problemFlags{cmd: cmd}, cmd.Flags()
 	flags.StringArrayVar(&p.set, "set", nil, "give a number, or a function as an expression or a table's file, as `NAME=VALUE`")
 	flags.StringVar(&p.model, "model", "", "take the other functions and numbers from the model.json in `FILE`")
-	flags.Var(&p.layers, "layers", "take `N` Euler steps")
+	define(cmd, &p.settings.Layers, parseCount, "layers", "take `N` Euler steps")
 	flags.StringVar(&p.settings.From, "from", "", "start at `X` instead, with the start values applied there")
 	flags.StringVar(&p.settings.To, "to", "", "end at `X` instead")
 	return p
@@ -58,19 +56,19 @@ func newProblemFlags(cmd *cobra.Command) *problemFlags {
 // the settings.
 func (p *problemFlags) read(file string) (text string, m *holo.Model, err error) {
 	s := &p.settings
-	s.Name, s.Layers, s.Set, s.Tables = file, int(p.layers), map[string]string{}, map[string]io.Reader{}
-	for _, pair := range p.set {
-		name, value, _ := strings.Cut(pair, "=")
-		name, value = strings.TrimSpace(name), strings.TrimSpace(value)
+	s.Name, s.Set, s.Tables = file, map[string]string{}, map[string]io.Reader{}
+	for _, given := range p.set {
+		name, value := pair(given)
 		if value == "" || p.gives(name) {
-			return "", nil, fmt.Errorf("--set %s: want NAME=VALUE, once for each name", pair)
+			return "", nil, fmt.Errorf("--set %s: want NAME=VALUE, once for each name", given)
 		}
 		if !isTable(value) {
 			s.Set[name] = value
 			continue
 		}
 		data, err := load(p.cmd, value, io.ReadAll)
-		if s.Tables[name] = bytes.NewReader(data); err != nil {
+		s.Tables[name] = bytes.NewReader(data)
+		if err != nil {
 			return "", nil, err
 		}
 	}
@@ -148,34 +146,4 @@ func unknowns(o *observable.Observable, m *holo.Model) (names []string) {
 		}
 	}
 	return names
-}
-
-func problemsCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "problems [NAME]",
-		Short: "List the problem files that are built in, or print one",
-		Example: `  holode problems
-  holode problems shear5`,
-		Args: func(cmd *cobra.Command, args []string) error { return noArgs(cmd, args[min(1, len(args)):]) },
-		RunE: func(cmd *cobra.Command, args []string) error {
-			files, _ := fs.Glob(problem.Examples, "*.toml")
-			w := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
-			for _, file := range files {
-				text, _ := fs.ReadFile(problem.Examples, file)
-				if len(args) == 1 && (file == args[0] || file == args[0]+".toml") {
-					_, err := cmd.OutOrStdout().Write(text)
-					return err
-				}
-				o, err := problem.Load(string(text), nil)
-				if err != nil {
-					return err
-				}
-				_, _ = fmt.Fprintf(w, "%s\t%s\n", file, o.Title)
-			}
-			if len(args) == 1 {
-				return fmt.Errorf("no problem %q is built in; choose from %s", args[0], strings.Join(files, ", "))
-			}
-			return w.Flush()
-		},
-	}
 }

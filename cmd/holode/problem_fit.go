@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -35,8 +34,8 @@ lists files to start from.`,
 	p, f := newProblemFlags(cmd), newFitter(cmd)
 	start := cmd.Flags().String("start", "", "start from the model.json in `FILE` instead of the guesses")
 	f.reference = func(o *observable.Observable, spec string) (map[string]metricfn.Func, error) {
-		name, text, _ := strings.Cut(spec, "=")
-		k := slices.IndexFunc(o.Curves, func(c observable.Curve) bool { return c.Name == strings.TrimSpace(name) })
+		name, text := pair(spec)
+		k := slices.IndexFunc(o.Curves, func(c observable.Curve) bool { return c.Name == name })
 		if k < 0 {
 			return nil, errors.New("want a model.json, or NAME=EXPRESSION for a function that is learned")
 		}

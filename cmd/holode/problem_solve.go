@@ -72,16 +72,17 @@ holode problems lists files to start from.`,
 func gridRows(o *observable.Observable, at []string) (iter.Seq[[]float64], error) {
 	inputs := headings(o)[:len(o.Inputs)]
 	order, lists, total := make([]int, len(at)), make([]list, len(at)), 1
-	for k, pair := range at {
-		name, values, _ := strings.Cut(pair, "=")
-		order[k] = slices.Index(inputs, strings.TrimSpace(name))
+	for k, given := range at {
+		name, values := pair(given)
+		order[k] = slices.Index(inputs, name)
 		if order[k] < 0 || slices.Contains(order[:k], order[k]) {
-			return nil, fmt.Errorf("--at %s: want INPUT=LIST, once for each of %s", pair, strings.Join(inputs, ", "))
+			return nil, fmt.Errorf("--at %s: want INPUT=LIST, once for each of %s", given, strings.Join(inputs, ", "))
 		}
 		if err := lists[k].Set(values); err != nil {
-			return nil, fmt.Errorf("--at %s: %w", pair, err)
+			return nil, fmt.Errorf("--at %s: %w", given, err)
 		}
-		if total *= len(lists[k]); total > table.MaxRows {
+		total *= len(lists[k])
+		if total > table.MaxRows {
 			return nil, fmt.Errorf("--at: the grid is past the limit of %d rows", table.MaxRows)
 		}
 	}
@@ -112,13 +113,13 @@ func tableRows(cmd *cobra.Command, o *observable.Observable, file string, rename
 	for _, in := range o.Inputs {
 		spec.Columns = append(spec.Columns, table.Column{Name: in.Name})
 	}
-	for _, pair := range renamed {
-		name, heading, _ := strings.Cut(pair, "=")
-		if !slices.Contains(headings(o), strings.TrimSpace(name)) && !strings.HasSuffix(name, "_err") || heading == "" {
-			return nil, fmt.Errorf("--column %s: want NAME=HEADING, for one of %s", pair, strings.Join(headings(o), ", "))
+	for _, given := range renamed {
+		name, heading := pair(given)
+		if !slices.Contains(headings(o), name) && !strings.HasSuffix(name, "_err") || heading == "" {
+			return nil, fmt.Errorf("--column %s: want NAME=HEADING, for one of %s", given, strings.Join(headings(o), ", "))
 		}
-		if k := slices.Index(headings(o), strings.TrimSpace(name)); k >= 0 && k < len(o.Inputs) {
-			spec.Columns[k].Heading = strings.TrimSpace(heading)
+		if k := slices.Index(headings(o), name); k >= 0 && k < len(o.Inputs) {
+			spec.Columns[k].Heading = heading
 		}
 	}
 	t, err := load(cmd, file, func(r io.Reader) (*table.Table, error) { return table.Read(r, spec) })

@@ -67,13 +67,6 @@ func printCSV(cmd *cobra.Command, columns ...output.Column) error {
 // A file makes one file of the output. It is called only if there is --out.
 type file func() (output.File, error)
 
-// csvFile is the table NAME.csv.
-func csvFile(name string, columns func() []output.Column) file {
-	return func() (output.File, error) {
-		return output.File{Name: name + ".csv", Data: output.CSV(columns()...)}, nil
-	}
-}
-
 // plotFile is the figure NAME.png, or what --format asks for.
 func (r *report) plotFile(name string, fig func() figure.Figure) file {
 	return func() (output.File, error) {

@@ -30,11 +30,10 @@ about two minutes on two cores.`,
 	}
 	var set verify.BTZSettings
 	var w list
-	var epochs count
 	cmd.Flags().Var(&w, "w", "the state parameters, a `LIST` (default 0,-0.5,-0.75)")
-	cmd.Flags().Var(&epochs, "epochs", "train every recipe for `N` epochs")
+	define(cmd, &set.Epochs, parseCount, "epochs", "train every recipe for `N` epochs")
 	cmd.Flags().BoolVar(&set.Printed, "printed", false, "make the data with R as Eq. 3.12 prints it, not that of the metric")
-	cmd.Flags().Var((*seed)(&set.Seed), "seed", "seed `N` of the data and the trainings")
+	define(cmd, &set.Seed, parseSeed, "seed", "seed `N` of the data and the trainings")
 	r := newReport(cmd, "table.csv, weights.csv, and the plots data, metric, rates and learning,")
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
@@ -43,7 +42,7 @@ about two minutes on two cores.`,
 			return fmt.Errorf("--w has %d values, past the limit of %d", len(w), maxW)
 		}
 		bar := invocationOf(cmd)
-		set.W, set.Epochs, set.Progress = w, int(epochs), func(done, total int) { bar.show("%d of %d runs done", done, total) }
+		set.W, set.Progress = w, func(done, total int) { bar.show("%d of %d runs done", done, total) }
 		results, verdict := verify.ReproduceBTZ(cmd.Context(), &set)
 		if results == nil {
 			return verdict
@@ -69,34 +68,25 @@ about two minutes on two cores.`,
 
 // btzTables adds the runs to the summary, and returns them and their weights as files.
 func (r *report) btzTables(results []verify.BTZResult) []file {
-	runs := [][]any{{"w", "method", "variant", "lambda", "accuracy", "mre", "problem"}}
-	weights := [][]any{{"w", "method", "variant", "z", "R", "R_true"}}
-	var objects []map[string]any
+	runs := sheet{{"w", "method", "variant", "lambda", "accuracy", "mre", "problem"}}
+	weights := sheet{{"w", "method", "variant", "z", "R", "R_true"}}
 	for _, b := range results {
 		r.line(fmt.Sprint("w = ", b.W), "accuracy\tMRE")
 		for _, run := range b.Runs {
 			label := "  " + strings.TrimSuffix(run.Method+", "+run.Variant, ", ")
-			row := []any{b.W, run.Method, run.Variant, run.Lambda, run.Accuracy, run.MRE, run.Problem}
+			runs = append(runs, []any{b.W, run.Method, run.Variant, run.Lambda, run.Accuracy, run.MRE, run.Problem})
 			if math.IsNaN(run.MRE) {
-				row[4], row[5] = "", ""
 				r.line(label, "-\t%s", run.Problem)
 			} else {
 				r.line(label, "%.1f%%\t%.2f%%", 100*run.Accuracy, 100*run.MRE)
 			}
-			object := map[string]any{}
-			for k, cell := range row {
-				if cell != "" {
-					object[runs[0][k].(string)] = cell
-				}
-			}
-			runs, objects = append(runs, row), append(objects, object)
 			for n, weight := range run.Weights {
 				weights = append(weights, []any{b.W, run.Method, run.Variant, b.Nodes[n], weight, b.Truth[n]})
 			}
 		}
 	}
-	r.set("results", objects)
-	return []file{textFile("table", runs), textFile("weights", weights)}
+	r.set("results", runs.objects())
+	return []file{runs.file("table"), weights.file("weights")}
 }
 
 // btzWeightPanels shows what each method learns, and its variants.

@@ -27,7 +27,6 @@ layers exact data. It takes about a minute on two cores.`,
 		Args: noArgs,
 	}
 	var set verify.ShearSettings
-	var starts count
 	var metric, band string
 	table := verify.ShearTable()
 	metrics, bands := []string{"all"}, []string{"all", "A", "B", "C"}
@@ -37,8 +36,8 @@ layers exact data. It takes about a minute on two cores.`,
 	choiceVar(cmd, &metric, "metric", "run only this metric's rows of the table", slices.Compact(metrics)...)
 	choiceVar(cmd, &band, "band", "run only this band's rows of the table", bands...)
 	cmd.Flags().BoolVar(&set.Scan, "scan", false, "scan for c1 and c2 from the table's, which takes fifty times as long")
-	cmd.Flags().Var(&starts, "starts", "keep the best of `N` random starts of the recipe (default 5)")
-	cmd.Flags().Var((*seed)(&set.Seed), "seed", "seed `N` of the recipe and of the deleted points")
+	define(cmd, &set.Starts, parseCount, "starts", "keep the best of `N` random starts of the recipe (default 5)")
+	define(cmd, &set.Seed, parseSeed, "seed", "seed `N` of the recipe and of the deleted points")
 	r := newReport(cmd, "table.csv, and the plots fig2, fig3 and exact,")
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
@@ -49,7 +48,7 @@ layers exact data. It takes about a minute on two cores.`,
 			cases = append(cases, verify.ShearVariations()...)
 		}
 		bar := invocationOf(cmd)
-		set.Starts, set.Progress = int(starts), func(done int) { bar.show("%d of %d cases done", done, len(cases)) }
+		set.Progress = func(done int) { bar.show("%d of %d cases done", done, len(cases)) }
 		set.Progress(0)
 		results, verdict := verify.ReproduceShear(cmd.Context(), cases, &set)
 		if len(results) == 0 {
@@ -57,7 +56,9 @@ layers exact data. It takes about a minute on two cores.`,
 		}
 		r.shearTable(results)
 		verdict = cmp.Or(verdict, shearFailure(results))
-		return r.finish(cmd, verdict, append([]file{textFile("table", r.shearRows(results))}, r.shearFigures(cmd.Context(), results)...)...)
+		rows := shearRows(results)
+		r.set("results", rows.objects())
+		return r.finish(cmd, verdict, append([]file{rows.file("table")}, r.shearFigures(cmd.Context(), results)...)...)
 	}
 	return cmd
 }
@@ -128,11 +129,9 @@ func (r *report) shearTable(results []verify.ShearResult) {
 	}
 }
 
-// shearRows returns a row for each case and method, and adds them to the JSON.
-func (r *report) shearRows(results []verify.ShearResult) [][]any {
-	header := []any{"metric", "band", "from", "to", "deleted", "exact_data", "method", "c1", "c2", "loss", "metric_mre", "data_mre", "problem"}
-	rows := [][]any{header}
-	var objects []map[string]any
+// shearRows returns a row for each case and method.
+func shearRows(results []verify.ShearResult) sheet {
+	rows := sheet{{"metric", "band", "from", "to", "deleted", "exact_data", "method", "c1", "c2", "loss", "metric_mre", "data_mre", "problem"}}
 	for _, c := range results {
 		for i, s := range shearScores(c) {
 			if math.IsNaN(s.Loss) && s.Problem == "" {
@@ -145,18 +144,8 @@ func (r *report) shearRows(results []verify.ShearResult) [][]any {
 			case "recipe":
 				c1, c2 = c.RecipeC1, c.RecipeC2
 			}
-			row := []any{c.Metric, c.Band.Name, c.Band.From, c.Band.To, c.Deleted, c.Exact, shearMethods[i], c1, c2, s.Loss, s.MetricError, s.DataError, s.Problem}
-			object := map[string]any{}
-			for k, cell := range row {
-				if v, ok := cell.(float64); ok && math.IsNaN(v) || cell == "" {
-					row[k] = ""
-				} else {
-					object[header[k].(string)] = cell
-				}
-			}
-			rows, objects = append(rows, row), append(objects, object)
+			rows = append(rows, []any{c.Metric, c.Band.Name, c.Band.From, c.Band.To, c.Deleted, c.Exact, shearMethods[i], c1, c2, s.Loss, s.MetricError, s.DataError, s.Problem})
 		}
 	}
-	r.set("results", objects)
 	return rows
 }

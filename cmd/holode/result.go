@@ -82,7 +82,7 @@ func (r *report) describe(res *observable.Result) {
 		if res.Verdict == "" {
 			r.line("rival", "%s explains the data too (odds %.2g to 1); if so, %s", rival.Name, math.Exp(rival.LogOdds), rival.Advice)
 		}
-		rivals = append(rivals, map[string]any{"name": rival.Name, "log_odds": number(rival.LogOdds), "advice": rival.Advice})
+		rivals = append(rivals, map[string]any{"name": rival.Name, "log_odds": forJSON(rival.LogOdds), "advice": rival.Advice})
 	}
 	r.set("rivals", rivals)
 
@@ -93,7 +93,8 @@ func (r *report) describe(res *observable.Result) {
 			remark = " (not separately determined)"
 		}
 		r.line(name, "%v%s", e, remark)
-		if numbers[name] = jsonEstimate(e); res.Source == "" { // a user's names could be any of the other keys
+		numbers[name] = forJSON(e)
+		if res.Source == "" { // a user's names could be any of the other keys
 			r.set(name, e)
 		}
 	}
@@ -111,7 +112,10 @@ func (r *report) conclude(cmd *cobra.Command, res *observable.Result, verdict er
 	if err != nil {
 		return err
 	}
-	profiles, err := res.Profiles()
+	var profiles []observable.Profile
+	if r.dir != "" {
+		profiles, err = res.Profiles()
+	}
 	if err != nil {
 		return err
 	}
@@ -140,7 +144,9 @@ func profileFiles(profiles []observable.Profile) (files []file) {
 	for _, p := range profiles {
 		name := p.Table()
 		if tables[name] == nil {
-			files = append(files, csvFile(name, func() []output.Column { return export.Columns(tables[name]...) }))
+			files = append(files, func() (output.File, error) {
+				return output.File{Name: name + ".csv", Data: output.CSV(export.Columns(tables[name]...)...)}, nil
+			})
 		}
 		tables[name] = append(tables[name], p)
 	}

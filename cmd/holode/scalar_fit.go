@@ -39,13 +39,13 @@ The exit status is 2 if the best R does not explain the data.`,
 	f := newFitter(cmd)
 	flow := newScalarFlags(cmd, "learned if left out")
 	var set scalar.FitSettings
-	var residue, radius positive
+	var radius float64
 	flags := cmd.Flags()
 	flags.IntSliceVar(&set.Learn, "learn", nil, "also learn the potential's terms of these `POWERS` of φ")
-	flags.Var(&residue, "residue", "R has the pole `X`/z at the horizon (default 1, unless the data speak against it)")
+	define(cmd, &set.Residue, parsePositive, "residue", "R has the pole `X`/z at the horizon (default 1, unless the data speak against it)")
 	flags.BoolVar(&set.LearnResidue, "learn-residue", false, "learn the pole's residue, with no preference for 1")
 	condensate := flags.Bool("condensate", false, "FILE is a chiral condensate; then m² = -3 and R(1) = 4")
-	flags.Var(&radius, "radius", "with --condensate, the AdS radius is `L` (learned if left out)")
+	define(cmd, &radius, parsePositive, "radius", "with --condensate, the AdS radius is `L` (learned if left out)")
 	cmd.MarkFlagsMutuallyExclusive("residue", "learn-residue")
 	training := newScalarTraining(cmd)
 
@@ -69,12 +69,12 @@ The exit status is 2 if the best R does not explain the data.`,
 		return fit(sets)
 	}
 	cmd.RunE = func(cmd *cobra.Command, files []string) error {
-		set.Settings, set.Known, set.Residue = flow.settings(scalar.Settings{}), flow.given, float64(residue)
+		set.Settings, set.Known = flow.form, flow.given
 		if err := cmp.Or(training.check(cmd), refuse(cmd, !*condensate, "needs --condensate", "radius")); err != nil {
 			return err
 		}
 		if *condensate {
-			return f.run(scalar.DescribeCondensate(&set, float64(radius)), files)
+			return f.run(scalar.DescribeCondensate(&set, radius), files)
 		}
 		if training.chosen() {
 			set.Layers = cmp.Or(set.Layers, scalar.PaperLayers)

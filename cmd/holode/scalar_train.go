@@ -15,25 +15,21 @@ import (
 
 // scalarTraining holds the flags that choose the BTZ paper's own training in place of the fit.
 type scalarTraining struct {
-	method        string
-	q, p, rate    positive
-	batch, epochs count
-	regulariser   float64
-	sum           bool
-	seed          uint64
+	method string
+	scalar.Recipe
 }
 
 func newScalarTraining(cmd *cobra.Command) *scalarTraining {
-	t, flags := &scalarTraining{}, cmd.Flags()
+	t := &scalarTraining{}
 	choiceVar(cmd, &t.method, "train", "paper trains the layers (9 by default) with Adam, as Yaraie et al. do", "best", "paper")
-	flags.Var(&t.q, "q", "with --train paper, Q of the last activation (default 0.6)")
-	flags.Var(&t.p, "p", "with --train paper, P of the last activation (default 0.6)")
-	flags.Var(&t.rate, "rate", "with --train paper, the learning rate (default 0.01)")
-	flags.Var(&t.batch, "batch", "with --train paper, the batch size (default 100)")
-	flags.Var(&t.epochs, "epochs", "with --train paper, the number of epochs (default 10000, and fewer past 10000 rows)")
-	flags.Float64Var(&t.regulariser, "reg", 0.003, "with --train paper, the factor of E_reg")
-	flags.BoolVar(&t.sum, "sum", false, "with --train paper, sum the loss over a batch instead of taking its mean")
-	flags.Var((*seed)(&t.seed), "seed", "with --train paper, the seed of the random numbers")
+	define(cmd, &t.Activation.Q, parsePositive, "q", "with --train paper, `Q` of the last activation (default 0.6)")
+	define(cmd, &t.Activation.P, parsePositive, "p", "with --train paper, `P` of the last activation (default 0.6)")
+	define(cmd, &t.Rate, parsePositive, "rate", "with --train paper, the learning rate is `X` (default 0.01)")
+	define(cmd, &t.Batch, parseCount, "batch", "with --train paper, a batch has `N` points (default 100)")
+	define(cmd, &t.Epochs, parseCount, "epochs", "with --train paper, run `N` epochs (default 10000, and fewer past 10000 rows)")
+	cmd.Flags().Float64Var(&t.Regulariser, "reg", 0.003, "with --train paper, the factor of E_reg")
+	cmd.Flags().BoolVar(&t.Sum, "sum", false, "with --train paper, sum the loss over a batch instead of taking its mean")
+	define(cmd, &t.Seed, parseSeed, "seed", "with --train paper, the seed `N` of the random numbers")
 	return t
 }
 
@@ -41,8 +37,8 @@ func (t *scalarTraining) chosen() bool { return t.method == "paper" }
 
 // check refuses the flags that the chosen method would ignore.
 func (t *scalarTraining) check(cmd *cobra.Command) error {
-	if !(t.regulariser >= 0) {
-		return fmt.Errorf("--reg is %v, and may not be negative", t.regulariser)
+	if !(t.Regulariser >= 0) {
+		return fmt.Errorf("--reg is %v, and may not be negative", t.Regulariser)
 	}
 	return cmp.Or(
 		refuse(cmd, !t.chosen(), "needs --train paper", "q", "p", "rate", "batch", "epochs", "reg", "sum", "seed"),
@@ -59,14 +55,11 @@ func (t *scalarTraining) train(r *fitter, sets []observable.Data, set *scalar.Fi
 	if _, lambda := set.Known[scalar.Lambda]; !m2 || !lambda {
 		return errors.New("--train paper learns only R, so it needs --m2 and --lambda")
 	}
-	bar := invocationOf(cmd)
-	run, interrupted := scalar.Train(cmd.Context(), samples, set.Known, &scalar.Recipe{
-		Settings: set.Settings, Activation: scalar.Activation{Q: float64(t.q), P: float64(t.p)},
-		Sum: t.sum, Regulariser: cmp.Or(t.regulariser, -1), Batch: int(t.batch), Rate: float64(t.rate), Epochs: int(t.epochs), Seed: t.seed,
-		Progress: func(e scalar.Epoch) {
-			bar.show("training: epoch %d, validation loss %.4f", e.Number, e.Validation.Loss)
-		},
-	})
+	t.Settings, t.Regulariser = set.Settings, cmp.Or(t.Regulariser, -1)
+	t.Progress = func(e scalar.Epoch) {
+		invocationOf(cmd).show("training: epoch %d, validation loss %.4f", e.Number, e.Validation.Loss)
+	}
+	run, interrupted := scalar.Train(cmd.Context(), samples, set.Known, &t.Recipe)
 	if run == nil {
 		return interrupted
 	}

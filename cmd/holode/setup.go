@@ -22,46 +22,38 @@ import (
 type setupFlags struct {
 	cmd   *cobra.Command
 	of    *observable.Observable
-	ads   count
 	setup observable.Setup
 }
 
 // newSetupFlags defines the flags that the description calls for. Some serve only a fit.
 func newSetupFlags(cmd *cobra.Command, o *observable.Observable, fit bool) *setupFlags {
 	s, flags := &setupFlags{cmd: cmd, of: o}, cmd.Flags()
-	s.setup.Options = map[string]float64{}
+	s.setup = observable.Setup{Options: map[string]float64{}, Functions: map[string]metricfn.Func{}, Numbers: map[string]float64{}}
 	dimensions := fmt.Sprintf("from %d to %d", o.MinAdS, o.MaxAdS)
 	if o.MinAdS == o.MaxAdS {
 		dimensions = fmt.Sprint("only ", o.MinAdS)
 	}
-	flags.Var(&s.ads, "ads", fmt.Sprintf("the bulk has `N` dimensions, %s (default %d)", dimensions, observable.DefaultAdS))
-	help := ""
+	define(cmd, &s.setup.AdS, parseCount, "ads", fmt.Sprintf("the bulk has `N` dimensions, %s (default %d)", dimensions, observable.DefaultAdS))
+	help, parse := "", parseExact
 	if fit {
-		help = ", which may have an error, as in 0.24+-0.005"
+		parse, help = parseMeasured, ", which may have an error, as in 0.24+-0.005"
 	}
-	flags.Var(measured{&s.setup.Units.Horizon, fit}, "horizon", "in the data's unit of length the horizon is at `Z`"+help)
-	flags.Var(measured{&s.setup.Units.Temperature, fit}, "temperature", "in the data's units the temperature is `T`"+help)
+	define(cmd, &s.setup.Units.Horizon, parse, "horizon", "in the data's unit of length the horizon is at `Z`"+help)
+	define(cmd, &s.setup.Units.Temperature, parse, "temperature", "in the data's units the temperature is `T`"+help)
 	if fit {
 		flags.BoolVar(&s.setup.Units.LearnHorizon, "learn-horizon", false, "learn the horizon's z, for data in an unknown unit")
 		flags.BoolVar(&s.setup.Normalisation, "normalisation", false, "learn an overall factor of the data")
 	}
 	for _, opt := range o.Options {
-		if opt.Kind == observable.Unknown && !fit {
-			continue
-		}
-		flag := flags.VarPF(option{opt, s.setup.Options}, opt.Name, "", opt.Help)
-		if flag.Value.Type() == "bool" {
-			flag.NoOptDefVal = "true"
+		if opt.Kind != observable.Unknown || fit {
+			s.defineOption(opt)
 		}
 	}
 	return s
 }
 
 // observable returns the description under the flags.
-func (s *setupFlags) observable() (*observable.Observable, error) {
-	s.setup.AdS = int(s.ads)
-	return s.of.With(s.setup)
-}
+func (s *setupFlags) observable() (*observable.Observable, error) { return s.of.With(s.setup) }
 
 // give adds to the setup the function or number that a flag of g names. It returns
 // the model in which it found that.
@@ -90,7 +82,7 @@ func (s *setupFlags) start(spec string) (*holo.Model, error) {
 // take adds to the setup what a model has of g.
 func (s *setupFlags) take(g observable.Given, m *holo.Model) (err error) {
 	if value, ok := m.Scalars[g.Name]; ok {
-		s.setup.Numbers = with(s.setup.Numbers, g.Name, value)
+		s.setup.Numbers[g.Name] = value
 		return nil
 	}
 	f, note := m.Functions[g.Name], ""
@@ -105,16 +97,8 @@ func (s *setupFlags) take(g observable.Given, m *holo.Model) (err error) {
 	case note != "":
 		s.cmd.PrintErrln("holode:", note)
 	}
-	s.setup.Functions = with(s.setup.Functions, g.Name, f)
+	s.setup.Functions[g.Name] = f
 	return nil
-}
-
-func with[V any](m map[string]V, key string, value V) map[string]V {
-	if m == nil {
-		m = map[string]V{}
-	}
-	m[key] = value
-	return m
 }
 
 // load returns the model that spec names for g: a number, a named black hole, a
@@ -159,67 +143,55 @@ func (s *setupFlags) loadModel(name string) (*holo.Model, error) {
 	if m.Source != "" { // whose dimension and theory only its text knows
 		return nil, fmt.Errorf("%s is the model of a problem file: continue it with holode solve %[1]s, or give a table of its function", name)
 	}
-	ads := count(observable.Dimension(m))
-	if s.ads != 0 && s.ads != ads {
-		return nil, fmt.Errorf("%s: the model is of AdS%d, not AdS%d", name, ads, s.ads)
+	ads := observable.Dimension(m)
+	if s.setup.AdS != 0 && s.setup.AdS != ads {
+		return nil, fmt.Errorf("%s: the model is of AdS%d, not AdS%d", name, ads, s.setup.AdS)
 	}
-	s.ads = ads
+	s.setup.AdS = ads
 	return m, nil
 }
 
-// An option is the flag of an observable's option.
-type option struct {
-	observable.Option
-	values map[string]float64
-}
-
-func (o option) String() string { return "" }
-
-func (o option) Type() string {
-	if o.Kind == observable.Switch || o.Kind == observable.Unknown {
-		return "bool"
-	}
-	return "float"
-}
-
-func (o option) Set(text string) (err error) {
-	var n count
+func (s *setupFlags) defineOption(o observable.Option) {
+	flags, values := s.cmd.Flags(), s.setup.Options
 	switch o.Kind {
 	case observable.Real:
-		o.values[o.Name], err = parseFinite(text)
+		flags.Func(o.Name, o.Help, func(text string) (err error) {
+			values[o.Name], err = parseFinite(text)
+			return err
+		})
 	case observable.Count:
-		err = n.Set(text)
-		o.values[o.Name] = float64(n)
+		flags.Func(o.Name, o.Help, func(text string) error {
+			n, err := parseCount(text)
+			values[o.Name] = float64(n)
+			return err
+		})
 	default:
-		var on bool
-		on, err = strconv.ParseBool(text)
-		if delete(o.values, o.Name); on {
-			o.values[o.Name] = 1
-		}
+		flags.BoolFunc(o.Name, o.Help, func(text string) error {
+			on, err := strconv.ParseBool(text)
+			delete(values, o.Name)
+			if on {
+				values[o.Name] = 1
+			}
+			return err
+		})
 	}
-	return err
-}
-
-// A measured is a flag that holds a positive number, which may be allowed an error.
-type measured struct {
-	*holo.Estimate
-	withError bool
 }
 
 var plusMinus = regexp.MustCompile(`\+/?-|±`)
 
-func (m measured) Type() string   { return "float" }
-func (m measured) String() string { return "" }
+// parseMeasured reads a positive number, which may have an error.
+func parseMeasured(text string) (holo.Estimate, error) {
+	parts := append(plusMinus.Split(text, 2), "0")
+	value, errValue := parsePositive(parts[0])
+	spread, err := parseFinite(parts[1])
+	return holo.Estimate{Value: value, Error: spread}, cmp.Or(err, errValue)
+}
 
-func (m measured) Set(text string) (err error) {
-	parts := plusMinus.Split(text, 2)
-	if len(parts) == 2 && !m.withError {
-		return errors.New("only a fit can use an error")
+func parseExact(text string) (holo.Estimate, error) {
+	if plusMinus.MatchString(text) {
+		return holo.Estimate{}, errors.New("only a fit can use an error")
 	}
-	if m.Error = 0; len(parts) == 2 {
-		m.Error, err = parseFinite(parts[1])
-	}
-	return cmp.Or(err, (*positive)(&m.Value).Set(parts[0]))
+	return parseMeasured(text)
 }
 
 // givenHelp is the help of g, less the named black holes that o refuses.

@@ -17,9 +17,9 @@ import (
 
 // withShearViews lets solve shear print η at every layer, or its poles.
 func withShearViews(s *solver) *cobra.Command {
-	var modes count
+	var modes int
 	everyLayer := s.cmd.Flags().Bool("every-layer", false, "with --layers, print omega,z,re,im at every layer")
-	s.cmd.Flags().Var(&modes, "modes", "print n,omega_re,omega_im of the `N` least damped quasinormal modes instead")
+	define(s.cmd, &modes, parseCount, "modes", "print n,omega_re,omega_im of the `N` least damped quasinormal modes instead")
 	for _, other := range []string{"omega", "errors", "layers", "cutoffs", "uv", "ir"} {
 		s.cmd.MarkFlagsMutuallyExclusive("modes", other)
 	}
@@ -35,7 +35,7 @@ func withShearViews(s *solver) *cobra.Command {
 			}
 			return printLayers(s, f, horizon)
 		case modes > 0:
-			return printModes(s, f, horizon, int(modes))
+			return printModes(s, f, horizon, modes)
 		}
 		return spectrum(o, m)
 	}
@@ -72,7 +72,7 @@ func printModes(s *solver, f metricfn.Func, horizon float64, n int) error {
 	if !ok {
 		return errors.New("the metric is a set of layer weights, which has no quasinormal modes")
 	}
-	modes, err := shear.ModesIn(cmp.Or(int(s.ads), observable.DefaultAdS), b, n)
+	modes, err := shear.ModesIn(cmp.Or(s.setup.AdS, observable.DefaultAdS), b, n)
 	if err != nil {
 		return err
 	}

@@ -159,3 +159,12 @@ func runSolve(cmd *cobra.Command, o *observable.Observable, m *holo.Model, rows 
 	}
 	return nil
 }
+
+// pluck returns one part of each item.
+func pluck[T, V any](items []T, of func(T) V) []V {
+	values := make([]V, len(items))
+	for i, item := range items {
+		values[i] = of(item)
+	}
+	return values
+}

@@ -29,15 +29,7 @@ func (s *summary) line(label, format string, args ...any) {
 }
 
 // set adds a field of the JSON form.
-func (s *summary) set(key string, value any) {
-	switch v := value.(type) {
-	case float64:
-		value = number(v)
-	case holo.Estimate:
-		value = jsonEstimate(v)
-	}
-	s.fields = append(s.fields, field{key, value})
-}
+func (s *summary) set(key string, value any) { s.fields = append(s.fields, field{key, forJSON(value)}) }
 
 // add adds one value to both forms.
 func (s *summary) add(key, label, format string, value any) {
@@ -65,19 +57,18 @@ func (s *summary) print(w io.Writer, asJSON bool) error {
 	return err
 }
 
-// A number is null in JSON if it is not finite.
-type number float64
-
-func (n number) MarshalJSON() ([]byte, error) {
-	if !finite.Is(float64(n)) {
-		return []byte("null"), nil
+// forJSON returns the value with null for a number that is not finite.
+func forJSON(value any) any {
+	switch v := value.(type) {
+	case float64:
+		if !finite.Is(v) {
+			return nil
+		}
+	case holo.Estimate:
+		return struct {
+			Value any `json:"value"`
+			Error any `json:"error"`
+		}{forJSON(v.Value), forJSON(v.Error)}
 	}
-	return json.Marshal(float64(n))
-}
-
-func jsonEstimate(e holo.Estimate) any {
-	return struct {
-		Value number `json:"value"`
-		Error number `json:"error"`
-	}{number(e.Value), number(e.Error)}
+	return value
 }

@@ -85,7 +85,8 @@ func bind(n int) observable.Binder {
 			clear(byParams)
 			return eachSurface(ctx, form.With(p).(metricfn.Blackening), n, widths, inFit(tol), func(i int, s *surface) {
 				l := widths[i]
-				if dst[i] = l * s.entropy(l); byWidth != nil {
+				dst[i] = l * s.entropy(l)
+				if byWidth != nil {
 					byWidth[i] = s.entropy(l) + l*s.slope()
 				}
 				if byParams != nil && learned {
@@ -122,7 +123,8 @@ func findings(_ context.Context, r *observable.Result) ([]observable.Finding, er
 		// Close to the horizon B diverges, and the formula's cubics cannot follow it.
 		var worst float64
 		for i, v := range b {
-			if direct.Points, direct.Values = z[:i+1], append(direct.Values, holo.Estimate{Value: v}); z[i] <= 0.9 {
+			direct.Points, direct.Values = z[:i+1], append(direct.Values, holo.Estimate{Value: v})
+			if z[i] <= 0.9 {
 				worst = max(worst, math.Abs(v*math.Sqrt(r.Functions[RadialName].At(z[i]))-1))
 				formula.Text, formula.Key, formula.Value = fmt.Sprintf("within %.2g of B up to z = %g", worst, z[i]), "direct_difference", worst
 			}

@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/interp"
 
+	"github.com/holode/holode/internal/shoot"
 	"github.com/holode/holode/internal/thin"
 )
 
@@ -60,12 +61,10 @@ func Invert(t Table, z []float64) ([]float64, error) {
 // abel returns B at z, which the turning point passes between the last two widths.
 func abel(turning func(float64) float64, ls []float64, z float64) float64 {
 	lo, hi := ls[len(ls)-2], ls[len(ls)-1]
-	for mid := (lo + hi) / 2; lo < mid && mid < hi; mid = (lo + hi) / 2 {
-		if turning(mid) < z {
-			lo = mid
-		} else {
-			hi = mid
-		}
+	beyond := func(l float64) float64 { return turning(l) - z }
+	lo, err := shoot.Between(beyond, lo, beyond(lo), hi, beyond(hi), 1e-15)
+	if err != nil {
+		return math.NaN()
 	}
 	// With l = lo - t² the integrand is smooth. Fixed nodes stay clear of t = 0,
 	// where it is a ratio of rounding errors.

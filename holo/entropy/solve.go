@@ -16,8 +16,8 @@ import (
 
 // The limits on a strip's width, in units where the horizon is at z = 1.
 const (
-	MinWidth = 1e-12
-	MaxWidth = 1e6
+	narrowest = 1e-12
+	widest    = 1e6
 )
 
 // A Strip is a strip's minimal surface.
@@ -52,8 +52,8 @@ func SolveIn(ctx context.Context, ads int, h metricfn.Blackening, widths []float
 
 func checkWidths(widths []float64) error {
 	for i, l := range widths {
-		if !(MinWidth <= l && l <= MaxWidth) {
-			return fmt.Errorf("width %d of %d is %v, and has to be from %g to %g", i+1, len(widths), l, MinWidth, MaxWidth)
+		if !(narrowest <= l && l <= widest) {
+			return fmt.Errorf("width %d of %d is %v, and has to be from %g to %g", i+1, len(widths), l, narrowest, widest)
 		}
 	}
 	return nil
@@ -113,7 +113,8 @@ type mark struct{ depth, root float64 }
 func newSurvey(s *surface, count int) survey {
 	marks := survey{{}}
 	for k, depth := 1, 0.0; depth < maxDepth; k++ {
-		if depth = min(depth*(1+16/float64(count)), maxDepth); k < count {
+		depth = min(depth*(1+16/float64(count)), maxDepth)
+		if k < count {
 			depth = math.Atanh(math.Sqrt(float64(k) / float64(count)))
 		}
 		s.move(depth)

@@ -136,7 +136,8 @@ func (s *surface) move(depth float64) {
 		}
 		root, spread := math.Sqrt(1+z+z*z*s.g[i]), math.Sqrt((topn+zn)*quotient)
 		width += s.weight[i] * zn / (root * spread)
-		if s.weight[i] *= 2 * (top - z) * spread * z * z / (root * zn); rim > 0 && i < len(longRule.nodes) {
+		s.weight[i] *= 2 * (top - z) * spread * z * z / (root * zn)
+		if rim > 0 && i < len(longRule.nodes) {
 			s.weight[i] *= finiteParts[s.n-3].factor(i, rim)
 		}
 		excess += s.weight[i] * (1 - (1-z)*s.g[i]) / (1 + s.lapse[i]*root)
@@ -157,7 +158,8 @@ func (s *surface) place(depth, top float64) (rim float64) {
 	s.z, s.weight, s.lapse, s.edges = s.z[:0], s.weight[:0], s.lapse[:0], append(s.edges[:0], 0)
 	end := depth
 	if s.n > 2 {
-		if rim = top / 3; len(s.breaks) > 0 {
+		rim = top / 3
+		if len(s.breaks) > 0 {
 			rim = min(rim, s.breaks[0])
 		}
 		rim /= float64(s.pieces)

@@ -140,7 +140,8 @@ func (r Rival) apply(sets []Data, only string) ([]Data, error) {
 			return nil, err
 		}
 		var whole bool
-		if sets[k], whole = d.as(o); !whole { // evidence compares only over the same values
+		sets[k], whole = d.as(o)
+		if !whole { // evidence compares only over the same values
 			return nil, errScreened
 		}
 	}

@@ -1,6 +1,7 @@
 package observable
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -46,8 +47,10 @@ func (o *Observable) Solve(ctx context.Context, m *holo.Model, x []float64) ([][
 	for k, c := range g.columns {
 		factor, _ := g.factor(c, z)
 		for i, v := range columns[k] {
-			if v *= norm * factor; c.Pole && v != 0 {
-				if v /= x[i]; !finite.Is(v) {
+			v *= norm * factor
+			if c.Pole && v != 0 {
+				v /= x[i]
+				if !finite.Is(v) {
 					return nil, o.poleError(c)
 				}
 			}
@@ -96,7 +99,8 @@ func (o *Observable) Predict(ctx context.Context, m *holo.Model, x []float64) ([
 	for j, e := range all {
 		c := g.columns[j%count]
 		if c.Pole {
-			if e = e.Times(1 / x[j/count]); !finite.Is(e.Value) {
+			e = e.Times(1 / x[j/count])
+			if !finite.Is(e.Value) {
 				return nil, o.poleError(c)
 			}
 		}
@@ -119,7 +123,8 @@ func (o *Observable) addUnseen(ctx context.Context, columns [][]holo.Estimate, m
 			f = b.G
 		}
 		moved, changed := o.complete(m), metricfn.Fixed(func(z float64) float64 { return f.At(z) + step*unseen.At(z) }, b.Breakpoints()...)
-		if moved.Functions[name] = changed; blackening {
+		moved.Functions[name] = changed
+		if blackening {
 			moved.Functions[name] = metricfn.Blackening{G: changed}
 		}
 		solved, err := o.Solve(ctx, moved, x)
@@ -199,10 +204,7 @@ func (g gauge) checkRows(x []float64, z float64) error {
 
 // complete returns a copy of m that also has all that the observable knows.
 func (o *Observable) complete(m *holo.Model) *holo.Model {
-	var full holo.Model
-	if m != nil {
-		full = *m
-	}
+	full := *cmp.Or(m, &holo.Model{})
 	functions, scalars := map[string]metricfn.Func{}, map[string]float64{}
 	for _, f := range o.Functions {
 		if f.Known != nil {

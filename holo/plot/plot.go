@@ -45,7 +45,8 @@ func Fit(ctx context.Context, w io.Writer, r *observable.Result, settings *Setti
 
 func describe(ctx context.Context, r *observable.Result, s *Settings) (fit figure.Fit, err error) {
 	o := r.Sets[0].Observable
-	if fit.Title = o.Title; r.Verdict != "" {
+	fit.Title = o.Title
+	if r.Verdict != "" {
 		fit.Title += " (not to be trusted)"
 	}
 	profiles, err := r.Profiles()

@@ -48,7 +48,8 @@ func (b *binding) meaning(p *problem, m *holo.Model) meaning {
 		}
 		for _, n := range p.numbers {
 			value := s.Var(expr.Param, b.params, false)
-			if b.params++; n.Known && m != nil {
+			b.params++
+			if n.Known && m != nil {
 				value = s.Const(complex(m.Scalars[n.Name], 0))
 			}
 			if err := s.Declare(n.Name, value); err != nil {

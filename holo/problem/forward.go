@@ -56,7 +56,8 @@ func (b *batch) confirmed(ctx context.Context) (values []float64, doubt float64,
 		return values, 0, err
 	}
 	stride := max(1, len(b.shots)/sampled)
-	if doubt, err = b.doubt(ctx, stride); err == nil && doubt > suspicious && stride > 1 {
+	doubt, err = b.doubt(ctx, stride)
+	if err == nil && doubt > suspicious && stride > 1 {
 		doubt, err = b.doubt(ctx, 1)
 	}
 	return values, doubt, err

@@ -3,9 +3,6 @@ package problem
 import (
 	"context"
 	"errors"
-	"fmt"
-	"math"
-	"math/cmplx"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -41,17 +38,6 @@ type route struct {
 	tol         float64
 	jacobian    bool
 }
-
-// A care is a way to control the steps.
-type care int
-
-const (
-	relative care = iota // so that a field of any size keeps its digits
-	floored              // for one that is rounding noise beside the others
-	patient              // relative again, with more steps, for one that sank below the floor
-	implicit             // for stiff equations
-	resigned             // floored again, as patience has failed
-)
 
 func newMiddle(s *statement, b *binding) *middle {
 	g, sys := s.Graph, &s.system
@@ -103,26 +89,6 @@ func (m *middle) equations() sym.System {
 			copy(dydt, m.tracer(t, y, p, x).Pack(m.state, m.slopes))
 		},
 	}
-}
-
-func (m *middle) settings(r route) (from, to float64, s ode.Settings) {
-	span := m.to - m.from
-	from, to = m.from+r.first*span, m.to-r.last*span
-	// Derivatives can vary where the state does not, so they get a few steps at least.
-	s = ode.Settings{RelTol: r.tol, MaxStep: math.Abs(span) / 8}
-	switch {
-	case m.Cut.Layers > 0:
-		s = ode.Settings{Method: ode.Euler, Grid: floats.Span(make([]float64, m.Cut.Layers+1), from, to)}
-	case r.care == relative:
-		s.AbsTol, s.MaxSteps = ode.NoAbsTol, 4000
-	case r.care == patient:
-		s.AbsTol, s.MaxSteps = ode.NoAbsTol, 50_000
-	case r.care == implicit:
-		s.Method, s.MaxSteps = ode.Radau{}, 50_000
-	default:
-		s.MaxSteps = 200_000
-	}
-	return from, to, s
 }
 
 func (m *middle) solver(r route) (*adjoint.Solver, error) {
@@ -221,45 +187,6 @@ func (m *middle) cross(ctx context.Context, shots []*shot, p []float64, tol floa
 	return nil
 }
 
-// nextCare returns the care with which a shot has to cross again, or else its own.
-func (m *middle) nextCare(s *shot) care {
-	const sunk = 1e-5 // the floor is a thousandth of the state's size, or of 1
-	slow := errors.Is(s.err, ode.ErrStepLimit) || errors.Is(s.err, ode.ErrStiff)
-	switch {
-	case s.care == relative && (slow || errors.Is(s.err, ode.ErrStepSize)):
-		return floored
-	case s.care == floored && slow:
-		return implicit
-	case s.care == patient && s.err != nil:
-		return resigned
-	case s.care == floored && s.err == nil:
-		sizes := make([]float64, len(m.system.Fields))
-		for i, y := range m.state {
-			sizes[y.Index] += cmplx.Abs(s.last[i])
-		}
-		if slices.ContainsFunc(sizes, func(size float64) bool { return size > 0 && size < sunk }) {
-			return patient
-		}
-	}
-	return s.care
-}
-
-// failure words the error of a member.
-func (m *middle) failure(err error) error {
-	fault, ok := errors.AsType[*ode.Error](err)
-	switch {
-	case !ok || math.IsNaN(fault.T):
-		return under("equations", err)
-	case m.Cut.Layers > 0:
-		return fmt.Errorf("equations: the layers have no finite value; use more of them, and ends that are off any singular point: %w", fault.Err)
-	}
-	place := fmt.Sprintf("at %s = %.6g", m.Coordinate, fault.T)
-	if m.coordinate.Op != expr.Var {
-		place = fmt.Sprintf("at %.4g%% of the span", 100*fault.T)
-	}
-	return fmt.Errorf("equations: the solution stops %s (%w); look there for a pole, a blow-up or the root of a negative number", place, fault.Err)
-}
-
 // pull carries each shot's derivatives by its last state back to its first, its
 // constants and the parameters.
 func (m *middle) pull(ctx context.Context, shots []*shot, p []float64, tol float64) error {
@@ -304,7 +231,8 @@ func (m *middle) lowestLevel(end float64) (level int) {
 // pack appends the values of some nodes to dst, a complex one in two parts.
 func pack(dst []float64, nodes []*expr.Node, values []complex128) []float64 {
 	for i, n := range nodes {
-		if dst = append(dst, real(values[i])); n.Complex {
+		dst = append(dst, real(values[i]))
+		if n.Complex {
 			dst = append(dst, imag(values[i]))
 		}
 	}
@@ -314,7 +242,8 @@ func pack(dst []float64, nodes []*expr.Node, values []complex128) []float64 {
 // unpack undoes pack, and returns the parts that are left.
 func unpack(dst []complex128, nodes []*expr.Node, parts []float64) []float64 {
 	for i, n := range nodes {
-		if dst[i], parts = complex(parts[0], 0), parts[1:]; n.Complex {
+		dst[i], parts = complex(parts[0], 0), parts[1:]
+		if n.Complex {
 			dst[i], parts = complex(real(dst[i]), parts[0]), parts[1:]
 		}
 	}

@@ -88,7 +88,8 @@ func (p *problem) batches(f *flow, params, x []float64, tol float64) iter.Seq[*b
 				defer p.Unlock()
 				return p.roots[fmt.Sprint(b.inputsOf(i))]
 			}
-			if first += chunk; !yield(b) {
+			first += chunk
+			if !yield(b) {
 				return
 			}
 		}
@@ -120,7 +121,8 @@ func (p *problem) predict(ctx context.Context, batches iter.Seq[*batch], values,
 		if err != nil {
 			return err
 		}
-		if values, err = b.values(values); err == nil && jacobian != nil {
+		values, err = b.values(values)
+		if err == nil && jacobian != nil {
 			jacobian, err = b.jacobian(ctx, jacobian, func(i int, m *memory) {
 				p.Lock()
 				defer p.Unlock()

@@ -177,7 +177,8 @@ func (p *problem) leaveResonances() {
 		m := guessOf(p.functions, p.numbers)
 		params, moved := m.Params(p.uses...), m.Params(p.uses...)
 		j := len(params) - len(p.numbers) + k
-		if moved[j] -= nudge * n.Value; n.Value == 0 {
+		moved[j] -= nudge * n.Value
+		if n.Value == 0 {
 			moved[j] = nudge
 		}
 		_ = p.borrow(m, p.formOf(m), func(f *flow) error { // a fit reports what fails here
@@ -208,7 +209,8 @@ func (p *problem) definitionAt(m *holo.Model, k int, xs []float64) ([]float64, e
 		n := f.defined[k].value
 		evaluate := expr.Numeric(n)
 		for i, x := range xs {
-			if values[i] = real(evaluate(f.leaves(x, nil, params))); !finite.Is(values[i]) {
+			values[i] = real(evaluate(f.leaves(x, nil, params)))
+			if !finite.Is(values[i]) {
 				values[i] = f.limit(n, x, floats.Sum(xs)/float64(len(xs)), params)
 			}
 		}

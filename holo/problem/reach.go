@@ -70,7 +70,8 @@ func (b *batch) checkRanges(ctx context.Context) error {
 	routes, groups := byRoute(b.shots, 1e-6, false)
 	for g, r := range routes {
 		from, to, settings := b.settings(r)
-		if settings.Times = floats.Span(make([]float64, points), from, to); settings.Grid != nil {
+		settings.Times = floats.Span(make([]float64, points), from, to)
+		if settings.Grid != nil {
 			settings.Times = settings.Grid
 		}
 		settings.Times[len(settings.Times)-1] = to

@@ -26,7 +26,8 @@ func (s *statement) readOutputs() error {
 		if err = cmp.Or(err, checkSeries(n)); err != nil {
 			return under(entry("outputs", i), err)
 		}
-		if s.outputs, s.results = append(s.outputs, name), append(s.results, n); !s.Has(name) {
+		s.outputs, s.results = append(s.outputs, name), append(s.results, n)
+		if !s.Has(name) {
 			s.Set(name, n)
 		}
 	}

@@ -89,7 +89,8 @@ func (f *flow) assign(ctx context.Context, side *side, shots []*shot, p []float6
 				}
 				frame.SetConstants(s.near.constantsOf(r))
 				level, err := frame.Choose(s.row, side.lowest, r.usual, max(tol, exactTol/10))
-				if *side.place(s) = (place{r, level}); err != nil {
+				*side.place(s) = (place{r, level})
+				if err != nil {
 					s.err = f.explain(side.key, err)
 				} else {
 					use(frame, s)
@@ -98,7 +99,8 @@ func (f *flow) assign(ctx context.Context, side *side, shots []*shot, p []float6
 			}
 		})
 		shots = alive(shots, func(s *shot) bool { return side.place(s).record == nil })
-		if tried = len(side.records); len(shots) == 0 {
+		tried = len(side.records)
+		if len(shots) == 0 {
 			return
 		}
 		model = shots[0]

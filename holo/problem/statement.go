@@ -123,7 +123,8 @@ func (s *statement) declareFields(isComplex map[string]bool) ([]expr.Statement, 
 			return nil, under(entry("start", i), err)
 		}
 		name := st.Left.Subject()
-		if starts[i] = st; name == "" || st.Right == nil {
+		starts[i] = st
+		if name == "" || st.Right == nil {
 			return nil, under(entry("start", i), st.Left.Errorf("a start reads y = …, y' = … or y ~ …"))
 		}
 		if slices.ContainsFunc(s.system.Fields, func(f expr.Unknown) bool { return f.Name == name }) {
@@ -148,7 +149,8 @@ func (s *statement) readDefinitions() error {
 	}
 	for i, d := range s.defined {
 		value, err := s.Definition(d.name)
-		if s.defined[i].value = value; err != nil {
+		s.defined[i].value = value
+		if err != nil {
 			return under("define", err)
 		}
 	}
@@ -189,7 +191,8 @@ func (s *statement) readEquations() error {
 		if err != nil {
 			return under(entry("equations", j), err)
 		}
-		if equations[j] = s.Sub(left, right); expr.Find(expr.IsCoefficient, equations[j]) != nil {
+		equations[j] = s.Sub(left, right)
+		if expr.Find(expr.IsCoefficient, equations[j]) != nil {
 			return fmt.Errorf("%s: series belongs in outputs and until", entry("equations", j))
 		}
 	}

@@ -54,7 +54,8 @@ func tabulate(known metricfn.Func, f holo.Function) (metricfn.Func, error) {
 	xs, ys := make([]float64, rows), make([]float64, rows)
 	for i := range xs {
 		xs[i] = f.Range[0] + (f.Range[1]-f.Range[0])*(1-math.Cos(math.Pi*(float64(i)+0.5)/rows))/2
-		if ys[i] = known.At(xs[i]); !finite.Is(ys[i]) {
+		ys[i] = known.At(xs[i])
+		if !finite.Is(ys[i]) {
 			return nil, fmt.Errorf("%s(%.4g) is %v", f.Name, xs[i], ys[i])
 		}
 	}
@@ -127,7 +128,8 @@ func leastSquares(xs, ys []float64, degree int, knots []float64, conditions []ho
 	conditions = slices.SortedFunc(slices.Values(conditions), func(a, b holo.Condition) int { return a.Order - b.Order })
 	pivots, rows := make([]int, len(conditions)), make([][]float64, len(conditions))
 	for k, c := range conditions {
-		if pivots[k], rows[k] = c.Order, basis(c.Order, c.At); c.At != knots[0] {
+		pivots[k], rows[k] = c.Order, basis(c.Order, c.At)
+		if c.At != knots[0] {
 			pivots[k] = size - 1 - c.Order
 		}
 	}

@@ -58,7 +58,8 @@ func (p *problem) readUnknowns(s *Settings) error {
 		if n.Positive && n.Value <= 0 {
 			return fmt.Errorf("%s: it is %v, but the file says that %s is positive", key, n.Value, name)
 		}
-		if guesses[name] = n.Value; n.Known {
+		guesses[name] = n.Value
+		if n.Known {
 			given[name] = n.Value
 		}
 		p.numbers = append(p.numbers, n)
@@ -92,7 +93,8 @@ func (p *problem) readFunction(name string, guesses map[string]float64) (f holo.
 	for k := 0; k < 2 && len(ends) == 2 && err == nil; k++ {
 		f.Range[k], err = number(ends[k])
 	}
-	if slices.Sort(f.Range[:]); err != nil || f.Range[0] == f.Range[1] {
+	slices.Sort(f.Range[:])
+	if err != nil || f.Range[0] == f.Range[1] {
 		return f, fmt.Errorf("%s.range: it needs two different numbers, as in range = [0, 1]; by default they are from and to", key)
 	}
 	for i, text := range keys.Conditions {
@@ -153,7 +155,8 @@ func readCondition(f holo.Function, text string) (c holo.Condition, err error) {
 		if err != nil {
 			return c, err
 		}
-		if values[k] = real(n.Value); n.Op != expr.Const || n.Complex {
+		values[k] = real(n.Value)
+		if n.Op != expr.Const || n.Complex {
 			return c, syntax.Errorf("this must be a real number")
 		}
 	}

@@ -21,8 +21,8 @@ const (
 	chiralFriction = 4 // R(1)
 )
 
-// MaxCondensateRows is the limit on the rows of all the condensates of a fit.
-const MaxCondensateRows = 50_000
+// maxCondensateRows is the limit on the rows of all the condensates of a fit.
+const maxCondensateRows = 50_000
 
 // logRadiusName is that of ln L in a fitted model.
 const logRadiusName = "log radius"
@@ -99,8 +99,8 @@ func condensates(tables []Condensate, settings *FitSettings) (s FitSettings, rea
 	for _, c := range tables {
 		rows += len(c.Mass)
 	}
-	if rows > MaxCondensateRows {
-		return s, nil, fmt.Errorf("scalar: a condensate of %d rows is past the limit of %d; thin or bin the data", rows, MaxCondensateRows)
+	if rows > maxCondensateRows {
+		return s, nil, fmt.Errorf("scalar: a condensate of %d rows is past the limit of %d; thin or bin the data", rows, maxCondensateRows)
 	}
 	s, err = tables[0].settings(settings)
 	ready = slices.Clone(tables)

@@ -22,11 +22,7 @@ func tested(ctx context.Context, r *observable.Result) ([]Sample, []End, error) 
 	if err != nil {
 		return nil, nil, err
 	}
-	points := make([]Point, len(samples))
-	for i, s := range samples {
-		points[i] = s.Point
-	}
-	ends, err := Propagate(ctx, friction, Couplings(r.Model), points, FlowSettings(r.Model))
+	ends, err := Propagate(ctx, friction, Couplings(r.Model), pointsOf(samples), FlowSettings(r.Model))
 	return samples, ends, err
 }
 
@@ -35,14 +31,8 @@ func labelFindings(ctx context.Context, r *observable.Result) ([]observable.Find
 	if err != nil || samples == nil {
 		return nil, err
 	}
-	wrong := 0
-	for i, end := range ends {
-		if end.Label != samples[i].Label {
-			wrong++
-		}
-	}
-	accuracy := 1 - float64(wrong)/float64(len(samples))
-	text := fmt.Sprintf("%.2f%% (%d of %d wrong)", 100*accuracy, wrong, len(samples))
+	accuracy, n := agreement(ends, samples), float64(len(samples))
+	text := fmt.Sprintf("%.2f%% (%.0f of %.0f wrong)", 100*accuracy, (1-accuracy)*n, n)
 	return []observable.Finding{{Label: "accuracy", Text: text, Key: "accuracy", Value: accuracy}}, nil
 }
 

@@ -10,8 +10,8 @@ import (
 	"github.com/holode/holode/metricfn"
 )
 
-// MaxDraw is the limit on the points of each class in [Draw].
-const MaxDraw = 2_000_000
+// maxDraw is the limit on the points of each class in [Draw].
+const maxDraw = 2_000_000
 
 // A Box is the range of the points that [Draw] tries.
 type Box struct{ Min, Max Point }
@@ -74,16 +74,14 @@ func shuffle[T any](list []T, rng *rand.Rand) {
 }
 
 func (s *Sampling) resolve() (d Sampling, err error) {
-	if s != nil {
-		d = *s
-	}
+	d = *cmp.Or(s, &Sampling{})
 	d.Count, d.Box = cmp.Or(d.Count, 1000), cmp.Or(d.Box, Box{Point{0, -0.2}, Point{1.5, 0.2}})
 	lo, hi := d.Box.Min, d.Box.Max
 	switch {
-	case d.Count < 0 || d.Count > MaxDraw:
-		return d, fmt.Errorf("scalar: %d points of each class is outside 1 to %d", d.Count, MaxDraw)
+	case d.Count < 0 || d.Count > maxDraw:
+		return d, fmt.Errorf("scalar: %d points of each class is outside 1 to %d", d.Count, maxDraw)
 	case !(lo.Phi < hi.Phi && lo.Pi < hi.Pi) || lo.check(0, 0) != nil || hi.check(0, 0) != nil:
-		return d, fmt.Errorf("scalar: the box from %v to %v has to rise in both φ and π, within ±%g", lo, hi, MaxField)
+		return d, fmt.Errorf("scalar: the box from %v to %v has to rise in both φ and π, within ±%g", lo, hi, maxField)
 	}
 	return d, nil
 }
@@ -111,7 +109,8 @@ func newSieve(r metricfn.Func, v Potential, s *Settings) (sv sieve, err error) {
 	if err != nil {
 		return sv, err
 	}
-	if sv.fine, err = newTester(r, v, &set); err == nil && set.Layers == 0 {
+	sv.fine, err = newTester(r, v, &set)
+	if err == nil && set.Layers == 0 {
 		set.Tol = max(set.Tol, 1e-5)
 		sv.coarse, err = newTester(r, v, &set)
 	}

@@ -28,14 +28,12 @@ type FitSettings struct {
 
 // resolve checks the settings and fills in their defaults.
 func (s *FitSettings) resolve() (r FitSettings, err error) {
-	if s != nil {
-		r = *s
-	}
+	r = *cmp.Or(s, &FitSettings{})
 	r.Settings, err = r.Settings.resolve(nil)
 	if err != nil {
 		return r, err
 	}
-	if !(r.Residue >= 0 && r.Residue <= MaxField) || r.Residue > 0 && r.LearnResidue {
+	if !(r.Residue >= 0 && r.Residue <= maxField) || r.Residue > 0 && r.LearnResidue {
 		return r, fmt.Errorf("scalar: the residue is %v, and has to be either positive or learned", r.Residue)
 	}
 	for _, n := range r.Learn {

@@ -12,9 +12,9 @@ import (
 	"github.com/holode/holode/holo"
 )
 
-// MinPoints is the fewest distinct points, other than the origin, that [FitCurve]
+// minPoints is the fewest distinct points, other than the origin, that [FitCurve]
 // and [FitCondensate] accept.
-const MinPoints = 4
+const minPoints = 4
 
 // A Curve is a table of φ and π at z = 1 of solutions that are regular at the
 // horizon. The rows may come in any order, and their amplitudes are not needed.
@@ -127,7 +127,7 @@ func (s *FitSettings) curves(curves []Curve) (func(s FitSettings, rough bool) ho
 	if s.linear() {
 		return nil, errors.New("scalar: at λ = 0 the response curve is a straight line, which fixes one number and cannot fix R")
 	}
-	polars, field := make([]*polar, len(curves)), 1/MaxField
+	polars, field := make([]*polar, len(curves)), 1/maxField
 	for k, c := range curves {
 		var err error
 		polars[k], err = newPolar(c)

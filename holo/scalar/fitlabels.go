@@ -11,11 +11,11 @@ import (
 	"github.com/holode/holode/internal/thin"
 )
 
-// MinPassing is the fewest distinct passing points that [FitLabels] accepts.
-const MinPassing = 10
+// minPassing is the fewest distinct passing points that [FitLabels] accepts.
+const minPassing = 10
 
-// MaxFitLayers is the most layers that [FitLabels] accepts. Its time grows with them.
-const MaxFitLayers = 1000
+// maxFitLayers is the most layers that [FitLabels] accepts. Its time grows with them.
+const maxFitLayers = 1000
 
 // FitLabels learns the friction behind a labelled set, with layers or with the
 // continuous flow. Read it with [Friction], [Profile] and [Couplings], and judge
@@ -74,7 +74,7 @@ func FitLabels(ctx context.Context, samples []Sample, settings *FitSettings) (*h
 	if free, couplings, given := s.freeCouplings(); given && verdict != nil {
 		rivals = append(rivals, rival(couplings, few, free))
 	}
-	if verdict != nil && len(fail) >= MinPassing {
+	if verdict != nil && len(fail) >= minPassing {
 		const advice = "the labels seem to be swapped: 0 is for a point that passes the horizon test, and 1 for one that fails it"
 		rivals = append(rivals, rival(holo.Rival{Name: "swapped labels", Advice: advise(advice)}, func(s FitSettings, _ bool) (*holo.Result, error) {
 			b, err := s.fitLabels(ctx, false, thin.Evenly(fail, enough), thin.Evenly(pass, enough))
@@ -118,8 +118,8 @@ func (s *FitSettings) labels(samples []Sample) (r FitSettings, pass, fail []Poin
 	if err != nil {
 		return r, nil, nil, err
 	}
-	if r.Layers > MaxFitLayers {
-		return r, nil, nil, fmt.Errorf("scalar: a fit takes at most %d layers, not %d; the continuous flow is their limit", MaxFitLayers, r.Layers)
+	if r.Layers > maxFitLayers {
+		return r, nil, nil, fmt.Errorf("scalar: a fit takes at most %d layers, not %d; the continuous flow is their limit", maxFitLayers, r.Layers)
 	}
 	// The order of the rows changes nothing, and a repeated row counts once.
 	samples = slices.Clone(samples)
@@ -128,8 +128,8 @@ func (s *FitSettings) labels(samples []Sample) (r FitSettings, pass, fail []Poin
 	})
 	samples = slices.Compact(samples)
 	split := slices.IndexFunc(samples, func(s Sample) bool { return s.Label == Fail })
-	if split < MinPassing {
-		return r, nil, nil, fmt.Errorf("scalar: too few points: %d distinct ones pass the horizon test (label 0), and a fit needs %d", split, MinPassing)
+	if split < minPassing {
+		return r, nil, nil, fmt.Errorf("scalar: too few points: %d distinct ones pass the horizon test (label 0), and a fit needs %d", split, minPassing)
 	}
 	return r, pointsOf(samples[:split]), pointsOf(samples[split:]), nil
 }

@@ -36,7 +36,7 @@ func (s *Settings) stored() map[string]float64 {
 // FlowSettings returns the flow and the horizon test that m was fitted with.
 func FlowSettings(m *holo.Model) *Settings {
 	return &Settings{
-		Layers:    int(min(max(m.Settings[layersName], -1), MaxLayers+1)),
+		Layers:    int(min(max(m.Settings[layersName], -1), metricfn.MaxLayers+1)),
 		Staggered: m.Settings[staggeredName] != 0,
 		Cutoff:    m.Settings[cutoffName], Threshold: m.Settings[thresholdName],
 	}
@@ -46,7 +46,7 @@ func FlowSettings(m *holo.Model) *Settings {
 // m.Scalar([CouplingName](n)).
 func Couplings(m *holo.Model) Potential {
 	v := Potential{}
-	for n := M2; n <= MaxPower; n++ {
+	for n := M2; n <= maxPower; n++ {
 		if g, ok := m.Scalars[CouplingName(n)]; ok {
 			v[n] = g
 		}

@@ -111,8 +111,8 @@ func checkFriction(r metricfn.Func, s *Settings) error {
 		switch w := r.At(z); {
 		case !finite.Is(w):
 			return fmt.Errorf("scalar: the friction is not finite: R(%.6g) = %v", z, w)
-		case s.Layers == 0 && math.Abs(z*w) > MaxFriction:
-			return fmt.Errorf("scalar: the friction has R(%.6g) = %v, and zR may be at most %g in size", z, w, MaxFriction)
+		case s.Layers == 0 && math.Abs(z*w) > maxFriction:
+			return fmt.Errorf("scalar: the friction has R(%.6g) = %v, and zR may be at most %g in size", z, w, maxFriction)
 		}
 	}
 	return nil

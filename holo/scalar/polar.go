@@ -41,7 +41,7 @@ func newPolar(c Curve) (*polar, error) {
 		phi, pi = sampleMeans(phi, c.Sample), sampleMeans(pi, c.Sample)
 	}
 	p := &polar{radius: make([]float64, rows), angle: make([]float64, rows), along: make([]float64, rows)}
-	p.stretch = max(1, floats.Norm(pi, math.Inf(1))/max(floats.Norm(phi, math.Inf(1)), 1/MaxField))
+	p.stretch = max(1, floats.Norm(pi, math.Inf(1))/max(floats.Norm(phi, math.Inf(1)), 1/maxField))
 	for i := range rows {
 		if err := (Point{phi[i], pi[i]}).check(i, rows); err != nil {
 			return nil, err
@@ -92,12 +92,12 @@ func checkEnough(values []float64) error {
 	for _, v := range values {
 		if v != 0 && !slices.Contains(seen, v) {
 			seen = append(seen, v)
-			if len(seen) == MinPoints {
+			if len(seen) == minPoints {
 				return nil
 			}
 		}
 	}
-	return fmt.Errorf("scalar: too few points: %d distinct ones other than the origin, and a fit needs %d", len(seen), MinPoints)
+	return fmt.Errorf("scalar: too few points: %d distinct ones other than the origin, and a fit needs %d", len(seen), minPoints)
 }
 
 func (p *polar) point(row int) complex128 { return cmplx.Rect(p.radius[row], p.angle[row]) }
@@ -254,7 +254,7 @@ func (p *polar) data(c Curve, uses []string) holo.Data {
 		read: func(phi, pi sym.Real, _, at []sym.Real) (miss, value sym.Real) {
 			t, near := at[0], at[1]
 			w := sym.Complex{Re: phi, Im: pi.Scale(1 / p.stretch)}.Scale(t.Inv())
-			angle := near.Add(argument(w.Mul(sym.Complex{Re: near.Cos(), Im: near.Sin().Neg()})))
+			angle := near.Add(w.Mul(sym.Complex{Re: near.Cos(), Im: near.Sin().Neg()}).Arg())
 			return w.Abs2().Sqrt().Mul(angle.Scale(-p.pitch).Exp()).Shift(-1), t.Mul(angle)
 		},
 	}
@@ -262,16 +262,4 @@ func (p *polar) data(c Curve, uses []string) holo.Data {
 		Name: cmp.Or(c.Name, "the response curve"), X: p.along, Columns: []holo.Column{p.across}, Uses: uses, Analytic: true, Bind: r.bind,
 		Lines: c.Lines, Covariance: p.covariance, Sampling: c.Sampling, Sample: c.Sample,
 	}
-}
-
-// argument returns the angle of w.
-func argument(w sym.Complex) sym.Real {
-	var angle [1]sym.Real
-	sym.External(angle[:],
-		func(dst, w []float64) { dst[0] = math.Atan2(w[1], w[0]) },
-		func(dst, w []float64) {
-			size := w[0]*w[0] + w[1]*w[1]
-			dst[0], dst[1] = -w[1]/size, w[0]/size
-		}, w.Re, w.Im)
-	return angle[0]
 }

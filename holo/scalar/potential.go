@@ -10,8 +10,8 @@ import (
 	"github.com/holode/holode/ode/sym"
 )
 
-// MaxPower is the limit on the degree of a [Potential].
-const MaxPower = 12
+// maxPower is the limit on the degree of a [Potential].
+const maxPower = 12
 
 // The powers that have names.
 const (
@@ -50,10 +50,10 @@ func (v Potential) couplings() (g []float64) {
 func (v Potential) check() error {
 	for _, n := range v.powers() {
 		switch {
-		case n < M2 || n > MaxPower:
-			return fmt.Errorf("scalar: the potential has a term in φ^%d, and its powers have to be from 2 to %d", n, MaxPower)
-		case !(math.Abs(v[n]) <= MaxField):
-			return fmt.Errorf("scalar: the coupling %s is %v, and may be at most %g in size", CouplingName(n), v[n], MaxField)
+		case n < M2 || n > maxPower:
+			return fmt.Errorf("scalar: the potential has a term in φ^%d, and its powers have to be from 2 to %d", n, maxPower)
+		case !(math.Abs(v[n]) <= maxField):
+			return fmt.Errorf("scalar: the coupling %s is %v, and may be at most %g in size", CouplingName(n), v[n], maxField)
 		}
 	}
 	return nil

@@ -12,9 +12,8 @@ import (
 
 // Limits on the input.
 const (
-	MaxField    = 1e6 // on |φ|, |π| and a coupling
-	MaxFriction = 1e4 // on |zR| in the continuous flow
-	MaxLayers   = metricfn.MaxLayers
+	maxField    = 1e6 // on |φ|, |π| and a coupling
+	maxFriction = 1e4 // on |zR| in the continuous flow
 )
 
 // The paper's network.
@@ -61,9 +60,7 @@ func (s *Settings) grid() layers.Grid { return layers.Grid{N: s.Layers, Low: s.C
 
 // resolve checks the settings, and fills in their defaults for the friction r.
 func (s *Settings) resolve(r metricfn.Func) (set Settings, err error) {
-	if s != nil {
-		set = *s
-	}
+	set = *cmp.Or(s, &Settings{})
 	if weights, ok := r.(*metricfn.Layers); ok {
 		own := layers.Implied(weights.Nodes(), PaperCutoff)
 		set.Layers, set.Cutoff = cmp.Or(set.Layers, own.N), cmp.Or(set.Cutoff, own.Low)

@@ -115,7 +115,8 @@ func (s *shooter) aim(ctx context.Context, dst, p []float64) error {
 		// A field that is too fast to follow has too large an amplitude, like one that
 		// blows up. But such shots are dear, so a trial model gets only a few.
 		err := exceptBlowUps(s.batch.Solve(ctx, out, p, x))
-		if round++; err != nil && (s.aimed && round > maxFast || !errors.Is(err, errTooFast)) {
+		round++
+		if err != nil && (s.aimed && round > maxFast || !errors.Is(err, errTooFast)) {
 			return err
 		}
 		for k, t := range trials {

@@ -88,8 +88,8 @@ func flatten(points []Point) []float64 {
 
 // check reports a point, the i-th of n, that is past the limit or not a number.
 func (p Point) check(i, n int) error {
-	if !(math.Abs(p.Phi) <= MaxField && math.Abs(p.Pi) <= MaxField) {
-		return fmt.Errorf("scalar: point %d of %d is (%v, %v), and φ and π may be at most %g in size", i+1, n, p.Phi, p.Pi, MaxField)
+	if !(math.Abs(p.Phi) <= maxField && math.Abs(p.Pi) <= maxField) {
+		return fmt.Errorf("scalar: point %d of %d is (%v, %v), and φ and π may be at most %g in size", i+1, n, p.Phi, p.Pi, maxField)
 	}
 	return nil
 }
@@ -154,8 +154,8 @@ func Response(ctx context.Context, r metricfn.Func, v Potential, amplitudes []fl
 		return nil, err
 	}
 	for i, a := range amplitudes {
-		if !(math.Abs(a) <= MaxField) {
-			return nil, fmt.Errorf("scalar: amplitude %d of %d is %v, and may be at most %g in size", i+1, len(amplitudes), a, MaxField)
+		if !(math.Abs(a) <= maxField) {
+			return nil, fmt.Errorf("scalar: amplitude %d of %d is %v, and may be at most %g in size", i+1, len(amplitudes), a, maxField)
 		}
 	}
 	f.ODE.AbsTol = f.ODE.RelTol / 1000 * min(1, floats.Norm(amplitudes, math.Inf(1)))

@@ -24,7 +24,8 @@ func withTangents(sys sym.System, n int) sym.System {
 	wide := sys
 	wide.States *= 1 + n
 	wide.Start = func(y []sym.Real, z sym.Real, p, x []sym.Real) {
-		if copy(y[:states], x); sys.Start != nil {
+		copy(y[:states], x)
+		if sys.Start != nil {
 			sys.Start(y[:states], z, p, x)
 		}
 		for i := range n * states {

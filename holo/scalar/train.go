@@ -12,8 +12,8 @@ import (
 	"github.com/holode/holode/metricfn"
 )
 
-// MaxEpochs is the limit on [Recipe.Epochs].
-const MaxEpochs = 100_000_000
+// maxEpochs is the limit on [Recipe.Epochs].
+const maxEpochs = 100_000_000
 
 // An Activation is the network's last layer, which turns F into a label:
 //
@@ -107,7 +107,8 @@ func Train(ctx context.Context, samples []Sample, v Potential, r *Recipe) (*Trai
 		}
 		if err == nil && (n%stride == 0 || n == t.recipe.Epochs) {
 			e := Epoch{n, t.score(t.train), t.score(t.validation)}
-			if result.History = append(result.History, e); t.recipe.Progress != nil {
+			result.History = append(result.History, e)
+			if t.recipe.Progress != nil {
 				t.recipe.Progress(e)
 			}
 		}
@@ -133,10 +134,12 @@ func RateTest(ctx context.Context, samples []Sample, v Potential, r *Recipe, rat
 		if !(rate > 0) || math.IsInf(rate, 1) {
 			return nil, fmt.Errorf("scalar: the learning rate %v has to be positive and finite", rate)
 		}
-		if t.adam.Rate = rate; err == nil {
+		t.adam.Rate = rate
+		if err == nil {
 			err = t.Epoch(ctx)
 		}
-		if losses[i] = math.NaN(); err == nil {
+		losses[i] = math.NaN()
+		if err == nil {
 			losses[i] = t.score(t.train).Loss
 		}
 	}
@@ -145,9 +148,7 @@ func RateTest(ctx context.Context, samples []Sample, v Potential, r *Recipe, rat
 
 // resolve checks the recipe and fills in its defaults, for so many samples.
 func (r *Recipe) resolve(samples int) (d Recipe, err error) {
-	if r != nil {
-		d = *r
-	}
+	d = *cmp.Or(r, &Recipe{})
 	d.Layers = cmp.Or(d.Layers, PaperLayers)
 	if d.Settings, err = d.Settings.resolve(nil); err != nil {
 		return d, err
@@ -161,8 +162,8 @@ func (r *Recipe) resolve(samples int) (d Recipe, err error) {
 		return d, fmt.Errorf("scalar: Q = %v, P = %v, the rate %v and the regulariser %v have to be positive and finite", a.Q, a.P, d.Rate, d.Regulariser)
 	case d.Batch < 0:
 		return d, fmt.Errorf("scalar: a batch of %d samples is empty", d.Batch)
-	case d.Epochs < 0 || d.Epochs > MaxEpochs:
-		return d, fmt.Errorf("scalar: %d epochs is outside 1 to %d", d.Epochs, MaxEpochs)
+	case d.Epochs < 0 || d.Epochs > maxEpochs:
+		return d, fmt.Errorf("scalar: %d epochs is outside 1 to %d", d.Epochs, maxEpochs)
 	case !(d.Validation < 1):
 		return d, fmt.Errorf("scalar: holding out the share %v of the samples leaves none to train on", d.Validation)
 	}

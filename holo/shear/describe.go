@@ -153,8 +153,8 @@ func withContact(plain sym.System) sym.System {
 }
 
 func checkLayers(d *observable.Data) error {
-	if n := int(d.Observable.Setup.Options["layers"]); n > MaxFitLayers {
-		return fmt.Errorf("a fit takes at most %d layers, not %d; the continuous flow is their limit", MaxFitLayers, n)
+	if n := int(d.Observable.Setup.Options["layers"]); n > maxFitLayers {
+		return fmt.Errorf("a fit takes at most %d layers, not %d; the continuous flow is their limit", maxFitLayers, n)
 	}
 	return nil
 }

@@ -9,9 +9,9 @@ import (
 	"github.com/holode/holode/holo/observable"
 )
 
-// MaxFitLayers is the most layers that [Fit] accepts. A fit's time grows with them,
+// maxFitLayers is the most layers that [Fit] accepts. A fit's time grows with them,
 // and at the limit is seconds, or tens of them for data that they do not explain.
-const MaxFitLayers = 100_000
+const maxFitLayers = 100_000
 
 // A Spectrum is a table of the viscosity η(ω). The frequencies may come in any
 // order, repeat, and be zero or negative.

@@ -151,11 +151,13 @@ func (r *runner) descend(ctx context.Context, p phase) error {
 			return err
 		}
 		r.report(0, loss)
-		if loss += penalty(r.grad, r.w); loss < least {
+		loss += penalty(r.grad, r.w)
+		if loss < least {
 			least = loss
 			copy(best, r.w)
 		}
-		if stalled++; loss < minGain*mark {
+		stalled++
+		if loss < minGain*mark {
 			mark, stalled = loss, 0
 		} else if stalled >= p.patience {
 			*p.rate *= rateDrop

@@ -63,9 +63,7 @@ var errNoLayers = fmt.Errorf("shear: %w", layers.CountError(0))
 
 // resolve checks the settings, and fills in their defaults for the metric f.
 func (s *Settings) resolve(f metricfn.Func) (r Settings, err error) {
-	if s != nil {
-		r = *s
-	}
+	r = *cmp.Or(s, &Settings{})
 	if weights, ok := f.(*metricfn.Layers); ok {
 		own := layers.Implied(weights.Nodes(), PaperUV)
 		r.Layers, r.Cutoffs = cmp.Or(r.Layers, own.N), cmp.Or(r.Cutoffs, Cutoffs{own.Low, own.High})

@@ -117,9 +117,7 @@ type trainer struct {
 
 func newTrainer(omega []float64, eta []complex128, r *Recipe) (*trainer, error) {
 	t := &trainer{progress: Progress{Loss: math.Inf(1)}}
-	if r != nil {
-		t.Recipe = *r
-	}
+	t.Recipe = *cmp.Or(r, &Recipe{})
 	t.Layers, t.Starts = cmp.Or(t.Layers, PaperLayers), cmp.Or(t.Starts, 5)
 	t.C1, t.C2 = cmp.Or(t.C1, 2.5e-4), cmp.Or(t.C2, 1.2)
 	switch {

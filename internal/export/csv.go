@@ -62,7 +62,8 @@ func Columns(profiles ...observable.Profile) (columns []output.Column) {
 			columns = append(columns, output.Column{Name: p.Argument, Values: p.Points})
 		}
 		values, low, high := p.Band()
-		if columns = append(columns, output.Column{Name: p.Name, Values: values}); !p.Bare {
+		columns = append(columns, output.Column{Name: p.Name, Values: values})
+		if !p.Bare {
 			columns = append(columns, output.Column{Name: p.Name + "_low", Values: low}, output.Column{Name: p.Name + "_high", Values: high})
 		}
 		rows = max(rows, len(p.Points))

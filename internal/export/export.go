@@ -62,7 +62,8 @@ func (s Source) entries(ctx context.Context, m *holo.Model) ([]entry, error) {
 // curve converts a profile, as the function that the model stores if it is one.
 func (s Source) curve(m *holo.Model, p observable.Profile) (e entry, err error) {
 	if p.At == nil && !p.Weights {
-		if e, err = stored(p.Name, s.Model.Functions[p.Name], m.Functions[p.Name]); e.Pieces != nil || err != nil {
+		e, err = stored(p.Name, s.Model.Functions[p.Name], m.Functions[p.Name])
+		if e.Pieces != nil || err != nil {
 			return e, err
 		}
 	}

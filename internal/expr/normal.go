@@ -167,7 +167,8 @@ func match(n int, has func(row, column int) bool) (rowOf []int, left int) {
 			if tried[c] || !has(row, c) {
 				continue
 			}
-			if tried[c] = true; rowOf[c] < 0 || place(rowOf[c], tried) {
+			tried[c] = true
+			if rowOf[c] < 0 || place(rowOf[c], tried) {
 				rowOf[c] = row
 				return true
 			}
@@ -223,7 +224,8 @@ func Determinant[T any](n int, one T, add, sub, mul func(a, b T) T, at func(row,
 				continue
 			}
 			term := mul(at(row, c), minors[set&^(1<<c)])
-			switch seen++; {
+			seen++
+			switch {
 			case seen == 1:
 				minors[set] = term
 			case seen%2 == 0:

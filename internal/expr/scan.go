@@ -124,13 +124,15 @@ func scanWord(text string) (word string, tokens []token) {
 		value, _ := strconv.ParseFloat(digits, 64) // an overflow is Inf
 		return token{kind: number, text: word, value: value}
 	}
-	if word = operator.FindString(text); word != "" {
+	word = operator.FindString(text)
+	if word != "" {
 		for _, r := range spellings.Replace(word) {
 			tokens = append(tokens, token{kind: string(r), text: word})
 		}
 		return word, tokens
 	}
-	if word = nameSyntax.FindString(text); word != "" {
+	word = nameSyntax.FindString(text)
+	if word != "" {
 		return word, []token{{kind: name, text: escape.ReplaceAllStringFunc(word, unescape)}}
 	}
 	if m := numberSyntax.FindStringSubmatch(text); m != nil {

@@ -17,13 +17,15 @@ type scale struct {
 
 func newScale(a Axis, data [][]float64) scale {
 	s := scale{Axis: a}
-	if s.lo, s.hi = s.linear(a.Min), s.linear(a.Max); s.hi-s.lo > resolution(s.lo) {
+	s.lo, s.hi = s.linear(a.Min), s.linear(a.Max)
+	if s.hi-s.lo > resolution(s.lo) {
 		return s
 	}
 	s.lo, s.hi = math.Inf(1), math.Inf(-1)
 	for _, values := range data {
 		for _, v := range values {
-			if v = s.linear(v); !math.IsNaN(v) {
+			v = s.linear(v)
+			if !math.IsNaN(v) {
 				s.lo, s.hi = min(s.lo, v), max(s.hi, v)
 			}
 		}
@@ -73,7 +75,8 @@ func (s scale) configure(a *plot.Axis) {
 	a.Tick.Length = vg.Points(4)
 	var ticks plot.ConstantTicks
 	for _, t := range s.ticks() {
-		if t.Value = s.at(t.Value); -1e-9 <= t.Value && t.Value <= 1+1e-9 {
+		t.Value = s.at(t.Value)
+		if -1e-9 <= t.Value && t.Value <= 1+1e-9 {
 			t.Value = max(0, min(1, t.Value))
 			ticks = append(ticks, t)
 		}

@@ -156,7 +156,8 @@ func (s *System) Finish(results []*expr.Node, plain bool, row []complex128, p []
 			r.end.state = append(r.end.state, r.newConstant(f.Var.Complex))
 		}
 	}
-	if plain = plain || r.Tape.IsZero(r.length); plain || r.ordinary(r.end.state) {
+	plain = plain || r.Tape.IsZero(r.length)
+	if plain || r.ordinary(r.end.state) {
 		err := r.values(results)
 		if err == nil {
 			return r.end.finish(), nil
@@ -173,7 +174,8 @@ func (s *System) Finish(results []*expr.Node, plain bool, row []complex128, p []
 			if err = x.solve(); err != nil {
 				return err
 			}
-			if err = x.limits(results); !errors.Is(err, hahn.ErrShallow) {
+			err = x.limits(results)
+			if !errors.Is(err, hahn.ErrShallow) {
 				break
 			}
 		}

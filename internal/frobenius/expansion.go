@@ -172,7 +172,8 @@ func (x *expansion) solve() error {
 	}
 	if i := slices.Index(x.filled, true); i >= 0 && x.general { // the exponents mean nothing until those values are right
 		e := x.Difference(hahn.Exponent{}, x.offsets[i])
-		if x.visited[e] = true; x.stage(e, false) != nil {
+		x.visited[e] = true
+		if x.stage(e, false) != nil {
 			return &Error{Equations, -1, errUnsettled}
 		}
 	}
@@ -260,7 +261,8 @@ func (x *expansion) nextStage(anchors []hahn.Exponent, expected, bound float64) 
 			}
 		}
 		limit = math.Inf(1)
-		if all = slices.DeleteFunc(all, func(e hahn.Exponent) bool { return x.visited[e] }); len(all) > 0 {
+		all = slices.DeleteFunc(all, func(e hahn.Exponent) bool { return x.visited[e] })
+		if len(all) > 0 {
 			e = slices.MinFunc(all, x.order)
 			limit = x.Real(e)
 		}
@@ -270,79 +272,4 @@ func (x *expansion) nextStage(anchors []hahn.Exponent, expected, bound float64) 
 		target = min(limit, bound, 2*known-expected+1)
 	}
 	return e, limit
-}
-
-// leftover returns what the equations leave at a stage, by equation and logarithm.
-func (x *expansion) leftover(e hahn.Exponent) (rest map[term]replay.Value, logs int) {
-	rest = map[term]replay.Value{}
-	for j, f := range x.Fields {
-		at := x.Sum(e, x.offsets[j]).Plus(-f.Order)
-		for _, t := range x.eval.Expand(x.residuals[j], x.Real(at)).Terms {
-			if t.Exponent == at {
-				rest[term{j, hahn.Power{Log: t.Log}}], logs = t.Value, max(logs, t.Log)
-			}
-		}
-	}
-	return rest, logs
-}
-
-func (x *expansion) cancelled(e hahn.Exponent) bool { return x.unmet(e) < 0 }
-
-// unmet returns an equation that leaves something at a stage, or −1.
-func (x *expansion) unmet(e hahn.Exponent) int {
-	rest, logs := x.leftover(e)
-	for j := range x.Fields {
-		for l := range logs + 1 {
-			if !x.Tape.IsZero(rest[term{j, hahn.Power{Log: l}}]) {
-				return j
-			}
-		}
-	}
-	return -1
-}
-
-// stage finds the terms of a stage: in one step if M is settled, and otherwise by
-// Newton's method.
-func (x *expansion) stage(e hahn.Exponent, settled bool) error {
-	const maxSteps = 40
-	loose, unmet := x.step(e)
-	for steps := 1; !settled; steps++ {
-		if err := x.linearise(); err != nil {
-			return err
-		}
-		if unmet = x.unmet(e); unmet < 0 && (loose == nil || steps > 1) || steps == maxSteps {
-			break
-		}
-		loose, _ = x.step(e)
-	}
-	switch {
-	case x.Err != nil:
-		return x.check(Equations, -1, "an equation cannot be expanded")
-	case unmet >= 0 && x.general:
-		return &Error{Equations, -1, errUnsettled}
-	case unmet >= 0:
-		return x.contradiction(e, unmet)
-	case loose == nil:
-		return nil
-	}
-	name := x.Fields[loose.field].Name
-	if n, ok := loose.Whole(); ok && x.leading(loose.field) < 0 && loose.Log == 0 {
-		return blame(Starts, -1, "too few start values: the equations leave %s open; add %[1]s = …", x.Fields[loose.field].Primed(max(n, 0)))
-	}
-	return blame(Starts, x.leading(loose.field), "too few start values: the equations leave the term x^(%s) of %s open; start with the highest exponent, or give derivatives with =",
-		x.Format(loose.Exponent), name)
-}
-
-// contradiction explains why the start values do not fit an equation at a stage.
-func (x *expansion) contradiction(e hahn.Exponent, field int) error {
-	allowed := make([]hahn.Exponent, len(x.roots))
-	for i, root := range x.roots {
-		allowed[i] = x.Sum(root, x.offsets[field])
-	}
-	name := x.Fields[field].Name
-	if k := x.leading(field); k >= 0 && !slices.Contains(allowed, x.tops[field]) && e == x.Difference(x.tops[field], x.offsets[field]) {
-		return blame(Starts, k, "%s ~ has the exponent %s, but the equations allow only %s", name, x.Format(x.tops[field]), x.Format(allowed...))
-	}
-	k := slices.IndexFunc(x.givens, func(g Given) bool { return g.Field == field })
-	return blame(Starts, k, "no solution for %s has these start values; leave out those that the equations fix, or use ~ with one of the exponents, which are %s", name, x.Format(allowed...))
 }

@@ -116,7 +116,8 @@ func (a *Algebra) Trim(s Series) Series {
 
 // factor writes s as lead·(1 + small).
 func (a *Algebra) factor(s Series) (lead Term, small Series) {
-	switch s = a.Trim(s); {
+	s = a.Trim(s)
+	switch {
 	case len(s.Terms) == 0 && math.IsInf(s.Limit, 1):
 		return Term{Value: replay.One}, a.fail(ErrZero)
 	case len(s.Terms) == 0:

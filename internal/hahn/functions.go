@@ -83,7 +83,8 @@ func (a *Algebra) Pow(s, p Series) Series {
 	if n := real(t.Sample(v)); t.Stage(v) == 0 && t.Sample(v) == complex(math.Round(n), 0) && math.Abs(n) <= maxTerms {
 		return a.wholePow(s, int(n))
 	}
-	if s = a.Trim(s); len(s.Terms) == 0 && math.IsInf(s.Limit, 1) && t.IsPositive(v) {
+	s = a.Trim(s)
+	if len(s.Terms) == 0 && math.IsInf(s.Limit, 1) && t.IsPositive(v) {
 		a.Branched = true
 		return s
 	}

@@ -62,7 +62,8 @@ func (f *Frame) Run(r *Routine) {
 	}
 	for _, p := range r.parts {
 		if p.stage&f.stale[r.id] != 0 {
-			if f.run(p.values); r.guards != nil {
+			f.run(p.values)
+			if r.guards != nil {
 				f.measure(p.values)
 			}
 		}

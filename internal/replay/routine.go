@@ -34,7 +34,8 @@ func (t *Tape) Routine(before *Routine, roots ...Value) *Routine {
 		}
 	}
 	for stage, values := range byStage {
-		if slices.Sort(values); values != nil {
+		slices.Sort(values)
+		if values != nil {
 			r.parts = append(r.parts, part{Stage(stage), values})
 		}
 	}

@@ -73,7 +73,8 @@ func (s *search) newton() error {
 		s.Slope = room[2*len(s.U):]
 	}
 	exact := s.at.Slope != nil
-	if s.fresh = exact; exact {
+	s.fresh = exact
+	if exact {
 		s.Slope = s.at.Slope
 	}
 	largest := math.Inf(1) // miss that a root's neighbours may have
@@ -119,7 +120,8 @@ func (s *search) newton() error {
 		if bracketed && !exact { // which goes on to narrow, however rough the miss is
 			stalled = math.Abs(s.brackets[0].U[0]-s.brackets[1].U[0]) <= 4*s.tol*s.scale(0)
 		}
-		if kept, slow = 0, own && !promised && !s.fresh; promised {
+		kept, slow = 0, own && !promised && !s.fresh
+		if promised {
 			kept = size
 		}
 		switch {

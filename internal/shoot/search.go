@@ -113,7 +113,8 @@ func (s *search) scan() error {
 		var last *Trial
 		trials := slices.Clone(s.try(points...))
 		for _, t := range trials {
-			if cause = cmp.Or(cause, t.Err); t.Err != nil {
+			cause = cmp.Or(cause, t.Err)
+			if t.Err != nil {
 				continue
 			}
 			if best == nil || math.Abs(t.Miss[0]) < math.Abs(best.Miss[0]) {

@@ -78,7 +78,8 @@ func Find(ctx context.Context, roots []Root, tol float64, try func([]*Trial) err
 				trials, still = append(trials, more...), append(still, next)
 			}
 		}
-		if running = still; len(trials) == 0 {
+		running = still
+		if len(trials) == 0 {
 			return nil
 		}
 		if err := try(trials); err != nil {
