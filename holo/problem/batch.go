@@ -60,11 +60,14 @@ func (b *batch) solve(ctx context.Context) error {
 		}
 	}
 	for i, s := range b.shots {
-		if b.roots == nil {
-			b.aim(s, i, nil)
-		} else if b.aim(s, i, b.roots[i].U); b.roots[i].Err != nil {
-			return b.rowError(i, b.rootError(b.roots[i].Err))
+		var root shoot.Root
+		if b.roots != nil {
+			root = b.roots[i]
 		}
+		if root.Err != nil {
+			return b.rowError(i, b.rootError(root.Err))
+		}
+		b.aim(s, i, root.U)
 	}
 	err := b.fire(ctx, b.shots, b.p, b.tol)
 	for _, share := range []float64{1e-4, 1e-2, 1} {
