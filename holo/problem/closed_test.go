@@ -98,6 +98,10 @@ var closedForms = map[string]struct {
 		brief("0; 1", "y' = I*w*y", "y = 1", "omega = w", shootFor("w", "(5 - I)*k", "y = E")),
 		row{1, 2, 3, 8}, func(k float64) row { return row{2 * math.Pi * k, -1} },
 	},
+	"roots that are counted, in close pairs": {
+		brief("0; pi", "y'' + w^2*y = 0", "y = 0; y' = 1", "root = w", shootFor("w", "[0.1, 50]", "y*(y + y'/1000) = 0")+`root = "2*k"`),
+		row{7, 1, 3}, func(k float64) row { return row{k} },
+	},
 	"the root nearest to a guess at a crest": {
 		brief("0; k", "y'' + w^2*y = 0", "y = 1; y' = 0", "root = w", shootFor("w", "3.17/k", "y = 0")),
 		row{1, 0.3}, func(k float64) row { return row{1.5 * math.Pi / k} },

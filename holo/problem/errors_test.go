@@ -62,6 +62,8 @@ func TestErrorsNameTheKeyAndTheRemedy(t *testing.T) {
 		{brief("0; 1", "y' = a^2", "y = 0", "v = a", shootFor("a", "1", "y = -k")), "row 1 (k = 2): shoot.a: no root was found"},
 		{brief("0; 1", "y' = a", "y = 0", "v = a", shootFor("a", "[0, 1]", "y = k")), "row 1 (k = 2): shoot.a: no root was found"},
 		{brief("0; 1", "y' = a", "y = 0", "v = a", shootFor("a", "[0, 3]", "1/(y - 1.3) = 0")), "shoot.a: no root was found"},
+		{brief("0; 1", "y' = a", "y = 0", "v = a", shootFor("a", "[0, 3]", "y = 1")+`root = "k/3"`), "root has to be a whole number"},
+		{brief("0; 1", "y' = a", "y = 0", "v = a", shootFor("a", "[0, 3]", "(y - 1)^2 = 0")+"root = 1"), "too close to be told apart"},
 		{brief("0; 1", "y' = 1", "y = 0", "v = a", shootFor("a", "1", "y = k")), "does not change with the unknown"},
 		{brief("0; 1", "y' = 1", "y = 0", "v = a", "[shoot.a]\nguess = 1"), "shoot.a: it needs until"},
 		{brief("0; 1", "y' = a", "y = 0", "v = a", shootFor("a", "I", "abs(y) = k")), "the guess is complex, but until is one real"},
@@ -153,5 +155,12 @@ func TestASplineIsNotContinuedFarPastItsRange(t *testing.T) {
 		if _, err := o.Solve(t.Context(), m, c.outside); err == nil || !strings.Contains(err.Error(), ".range: the solution needs") {
 			t.Errorf("%s: got %v, want an error of the range", c.problem, err)
 		}
+	}
+}
+
+func TestAGuessThatPassesOverRootsIsRefused(t *testing.T) {
+	o := load(t, brief("0; pi", "y'' + w^2*y = 0", "y = 0; y' = 1", "root = w", shootFor("w", "3*k", "y = 0")), nil)
+	if got, err := o.Solve(t.Context(), nil, []float64{1, 2}); !errors.Is(err, errUncounted) {
+		t.Errorf("got %v and %v", got, err)
 	}
 }

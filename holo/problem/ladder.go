@@ -3,6 +3,7 @@ package problem
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"math/cmplx"
@@ -12,16 +13,21 @@ import (
 	"github.com/holode/holode/internal/shoot"
 )
 
-// Rows that differ only in an input of the guess, such as the number n of a mode, ask
+// Rows that differ only in an input that counts, such as the number n of a mode, ask
 // for the roots of one condition. A guess that is a tenth off is a whole mode off by
 // the tenth, so these are climbed like a ladder: each rung corrects the next one's guess.
 
 // maxRung is the highest number that counts a root.
 const maxRung = 1000
 
+var (
+	errNoCount   = fmt.Errorf("root has to be a whole number from 1 to %d", maxRung)
+	errUncounted = errors.New("it is unclear which root is meant")
+)
+
 // counter returns the one input that serves only to count the roots of the one shoot, or −1.
 func (s *statement) counter() int {
-	if len(s.aims) != 1 || s.aims[0].guess == nil {
+	if len(s.aims) != 1 {
 		return -1
 	}
 	a := s.aims[0]
@@ -34,7 +40,7 @@ func (s *statement) counter() int {
 	}
 	counters := slices.DeleteFunc(slices.Clone(s.row[:len(s.Inputs)]), func(input *expr.Node) bool {
 		is := func(n *expr.Node) bool { return n == input }
-		return expr.Find(is, a.guess) == nil || expr.Find(is, condition...) != nil
+		return expr.Find(is, a.guess, a.root) == nil || expr.Find(is, condition...) != nil
 	})
 	if len(counters) != 1 || counters[0] == a.guess { // which gives the guess itself
 		return -1
@@ -44,59 +50,72 @@ func (s *statement) counter() int {
 
 // A ladder is the roots of one condition, as far as they have been climbed.
 type ladder struct {
-	inputs  []float64
-	rows    map[int][]int // of the batch, by their rung; those that are left to find
-	n       int           // the next rung
-	guess   complex128    // of the last rung
-	root    complex128
-	stretch complex128 // the last step between roots over that between guesses, or 0 at first
+	inputs []float64
+	rows   map[int][]int // of the batch, by their rung; those that are left to find
+	n      int           // the next rung
+
+	// The last rung's root and guess, and the last step between roots over that between
+	// guesses, which is 0 at first. With no guesses, those count as 1 apart.
+	root, guess, stretch complex128
 }
 
 // ladders returns those that hold any of the rows, and the rows that count no root.
 func (b *batch) ladders(rows []int) (ladders []*ladder, rest []int) {
-	if b.counter < 0 {
+	root := b.aims[0].root
+	if b.counter < 0 && root == nil {
 		return nil, rows
 	}
+	number := expr.Numeric(cmp.Or(root, b.row[max(b.counter, 0)]))
 	byInputs, of := map[string]*ladder{}, make([]*ladder, len(b.shots))
 	for i := range of {
 		inputs := slices.Clone(b.inputsOf(i))
-		n := inputs[b.counter]
-		if n != math.Trunc(n) || n < 0 || n > maxRung {
+		n := real(number(b.leaves(0, inputs, b.p)))
+		if n != math.Trunc(n) || n < 0 || n > maxRung || n == 0 && root != nil {
 			continue
 		}
-		inputs[b.counter] = 0
+		if b.counter >= 0 {
+			inputs[b.counter] = 0
+		}
 		key := fmt.Sprint(inputs)
 		if byInputs[key] == nil {
 			byInputs[key] = &ladder{inputs: inputs, rows: map[int][]int{}, n: maxRung}
 		}
 		l := byInputs[key]
 		of[i], l.rows[int(n)], l.n = l, append(l.rows[int(n)], i), min(l.n, int(n))
+		if root != nil {
+			l.n = 1
+		}
 	}
+	taken := map[*ladder]bool{}
 	for _, i := range rows {
-		if of[i] == nil {
+		switch l := of[i]; {
+		case l == nil && root != nil:
+			b.roots[i].Err = errNoCount
+		case l == nil:
 			rest = append(rest, i)
-		} else if !slices.Contains(ladders, of[i]) {
-			ladders = append(ladders, of[i])
+		case !taken[l]:
+			ladders, taken[l] = append(ladders, l), true
 		}
 	}
 	return ladders, rest
 }
 
-// climb finds the roots of each ladder, from the lowest that a row asks for.
+// climb finds the roots of each ladder in turn.
 func (b *batch) climb(ctx context.Context, ladders []*ladder) error {
 	for len(ladders) > 0 {
-		rung, above := b.rung(ladders, 0), b.rung(ladders, 1)
-		guesses := make([]complex128, len(ladders))
+		rung, guesses := b.rung(ladders, 0)
+		_, above := b.rung(ladders, 1)
 		for k, l := range ladders {
-			guesses[k] = toComplex(rung.roots[k].U)
-			l.aim(&rung.roots[k], toComplex(above.roots[k].U))
+			l.aim(&rung.roots[k], guesses[k], above[k])
 		}
 		if err := rung.find(ctx, rung.rows(nil)); err != nil {
 			return err
 		}
 		for k, l := range ladders {
 			root := rung.roots[k]
-			root.Err = cmp.Or(root.Err, l.step(root, guesses[k]))
+			if root.Err == nil {
+				root.Err = l.step(&root, guesses[k], b.aims[0].guess != nil)
+			}
 			for n, rows := range l.rows {
 				if n != l.n && root.Err == nil { // a rung that breaks takes those above it
 					continue
@@ -114,49 +133,63 @@ func (b *batch) climb(ctx context.Context, ladders []*ladder) error {
 	return nil
 }
 
-// rung returns a batch with a row for each ladder, so far above its next rung, at its guess.
-func (b *batch) rung(ladders []*ladder, above int) *batch {
-	rung := &batch{flow: b.flow, p: b.p, tol: b.tol, shots: b.newShots(len(ladders))}
+// rung returns a batch with a row for each ladder, so far above its next rung, and their guesses.
+func (b *batch) rung(ladders []*ladder, above int) (rung *batch, guesses []complex128) {
+	rung = &batch{flow: b.flow, p: b.p, tol: b.tol, shots: b.newShots(len(ladders))}
 	for _, l := range ladders {
-		l.inputs[b.counter] = float64(l.n + above)
-		rung.x = append(rung.x, l.inputs...)
+		if b.counter >= 0 {
+			l.inputs[b.counter] = float64(l.n + above)
+		}
+		rung.x, guesses = append(rung.x, l.inputs...), append(guesses, complex(float64(l.n+above), 0))
 	}
 	rung.roots = rung.guesses()
-	return rung
+	for k := 0; b.aims[0].guess != nil && k < len(ladders); k++ {
+		guesses[k] = toComplex(rung.roots[k].U)
+	}
+	return rung, guesses
 }
 
-// aim corrects a search for the next rung by those below, given the guess of the one above.
-func (l *ladder) aim(r *shoot.Root, above complex128) {
-	guess := toComplex(r.U)
-	if l.stretch == 0 {
-		r.Spacing = cmplx.Abs(above - guess)
-		return
-	}
+// aim corrects a search for the next rung by those below, given its guess and that of
+// the one above.
+func (l *ladder) aim(r *shoot.Root, guess, above complex128) {
+	const window, margin = 1e-3, 1e-7 // the first, as a share of between; past a root, in steps
 	step := l.stretch * (guess - l.guess)
 	r.Spacing = cmplx.Abs(step)
-	copy(r.U, []float64{real(l.root + step), imag(l.root + step)})
-	if len(r.U) == 1 { // it lies past the last root
+	switch {
+	case l.stretch == 0 && math.IsNaN(r.U[0]):
+		r.Spacing = window * math.Abs(r.High[0]-r.Low[0])
+	case l.stretch == 0:
+		r.Spacing = cmplx.Abs(above - guess)
+	case len(r.U) == 2:
+		r.U[0], r.U[1] = real(l.root+step), imag(l.root+step)
+	default: // on a line it is the very next root
 		end := math.Copysign(math.Inf(1), real(step))
 		if !math.IsNaN(r.Low[0]) {
 			end = min(max(end, min(r.Low[0], r.High[0])), max(r.Low[0], r.High[0]))
 		}
-		r.Low[0], r.High[0] = real(l.root+step/1000), end
+		r.U[0], r.Low[0], r.High[0] = math.NaN(), real(l.root+margin*step), end
 	}
 }
 
-// step moves up to the root of a search, unless that is no next rung.
-func (l *ladder) step(r shoot.Root, guess complex128) error {
+// step moves up to the root of a search, unless that may not be the rung that is meant.
+func (l *ladder) step(r *shoot.Root, guess complex128, guessed bool) error {
 	const astray = 0.75 // steps, past which a root in the plane may be any other
-	root := toComplex(r.U)
+	root, stride := toComplex(r.U), guess-l.guess
 	switch {
-	case l.stretch != 0 && len(r.U) == 2 && cmplx.Abs(root-l.root-l.stretch*(guess-l.guess)) > astray*r.Spacing:
-		return fmt.Errorf("%w in line with the roots before it, of which the last is %s", shoot.ErrNoRoot, expr.Format(l.root))
-	case l.stretch != 0 && guess != l.guess:
-		l.stretch = (root - l.root) / (guess - l.guess)
-	case cmplx.Abs(root-guess) < cmplx.Abs(guess): // the guesses may be off by a factor, or by a shift
+	case l.stretch == 0 && !guessed:
+		l.stretch = root - complex(r.Low[0], 0)
+	case l.stretch == 0 && cmplx.Abs(root-guess) < cmplx.Abs(guess): // the guesses may be off by a factor, or by a shift
 		l.stretch = cmplx.Sqrt(root / guess)
-	default:
+	case l.stretch == 0 || stride == 0:
 		l.stretch = 1
+	case len(r.U) == 2 && cmplx.Abs(root-l.root-l.stretch*stride) > astray*r.Spacing:
+		return fmt.Errorf("%w in line with the roots before it, of which the last is %s", shoot.ErrNoRoot, expr.Format(l.root))
+	case guessed && len(r.U) == 1 && cmplx.Abs(root-l.root) < 0.55*cmplx.Abs(stride):
+		return fmt.Errorf("%w: the roots %s and %s lie far closer than the guesses", errUncounted, expr.Format(l.root), expr.Format(root))
+	case cmplx.Abs(root-l.root) < r.Spacing/10: // a close pair says nothing of the next step
+		r.Spacing = cmplx.Abs(root - l.root)
+	default:
+		l.stretch, r.Spacing = (root-l.root)/stride, cmplx.Abs(root-l.root)
 	}
 	l.guess, l.root = guess, root
 	return nil

@@ -49,6 +49,9 @@ func (s *statement) readShoots() error {
 		if keys.Until == "" || keys.Guess == nil && keys.Between == nil || keys.Between != nil && len(keys.Between) != 2 {
 			return fmt.Errorf(`%s: it needs until = "… = …", and guess = … or between = [low, high]`, key)
 		}
+		if keys.Root != nil && (keys.Guess != nil || len(s.Shoot) > 1) {
+			return fmt.Errorf("%s: root counts from the first value of between, so it takes no guess, and no other shoot", key)
+		}
 		left, right, err := s.Equation(keys.Until)
 		if err = cmp.Or(err, checkSeries(left), checkSeries(right)); err != nil {
 			return under(key+".until", err)
@@ -57,9 +60,9 @@ func (s *statement) readShoots() error {
 		if miss.Complex && keys.Between != nil {
 			return fmt.Errorf("%s: until is complex, so %s is, and it needs a guess in place of between", key, name)
 		}
-		var nodes [3]*expr.Node
-		for k, value := range append([]any{keys.Guess}, keys.Between...) {
-			key := key + []string{".guess", ".between", ".between"}[k]
+		var nodes [4]*expr.Node
+		for k, value := range append([]any{keys.Guess, keys.Root}, keys.Between...) {
+			key := key + []string{".guess", ".root", ".between", ".between"}[k]
 			if value == nil {
 				continue
 			}
@@ -70,7 +73,7 @@ func (s *statement) readShoots() error {
 				return fmt.Errorf("%s: it may use inputs and numbers, but no shoot", key)
 			}
 		}
-		s.results, s.aims = append(s.results, miss), append(s.aims, aim{nodes[0], nodes[1], nodes[2]})
+		s.results, s.aims = append(s.results, miss), append(s.aims, aim{guess: nodes[0], root: nodes[1], low: nodes[2], high: nodes[3]})
 	}
 	return nil
 }

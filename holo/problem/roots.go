@@ -158,8 +158,12 @@ func (b *batch) rootError(err error) error {
 	switch {
 	case errors.Is(err, shoot.ErrNoRoot):
 		return fmt.Errorf("%s: %w; check that until has a simple root for this row, and try another guess or a wider between", key, err)
+	case errors.Is(err, errNoCount) || errors.Is(err, shoot.ErrDouble):
+		return under(key, err)
+	case errors.Is(err, errUncounted):
+		return fmt.Errorf(`%s: %w; to count them all, give between and root = "n + 1" or the like in place of the guess`, key, err)
 	case errors.Is(err, shoot.ErrFlat):
 		return fmt.Errorf("%s: %w; if a field vanishes at the end in any case, ask for a coefficient with series(y, p)", key, err)
 	}
-	return err
+	return fmt.Errorf("%w; no trial of %s got further, so another guess or between may help", err, key)
 }

@@ -184,6 +184,9 @@ func (s *Scope) derivative(of *Syntax, args []*Syntax) *Node {
 
 // advice says what to try in place of an unknown name.
 func (s *Scope) advice(name string) string {
+	if slices.Contains([]string{"inf", "infinity", "oo"}, strings.ToLower(name)) {
+		return "use a large number for infinity, or a coordinate such as z = 1/r"
+	}
 	known := slices.Sorted(maps.Keys(s.names))
 	for _, k := range known {
 		if rest, ok := strings.CutPrefix(name, k); ok && s.Has(rest) {

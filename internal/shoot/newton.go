@@ -83,6 +83,7 @@ func (s *search) newton() error {
 	}
 	// The size of the last step is kept if that was Newton's own, and did as it promised.
 	share, kept, slow := 1.0, 0.0, false
+	reach := cmp.Or(s.Spacing, floats.Norm(s.first, 2)/2) // of a step, which from a crest would leap anywhere
 	for range maxSteps {
 		if s.Slope == nil && !s.differentiate() || s.stopped {
 			break
@@ -92,8 +93,10 @@ func (s *search) newton() error {
 		case step == nil && s.brackets != nil:
 			step, slow = s.work, true
 			step[0] = math.Inf(1)
-		case step == nil && s.fresh:
+		case step == nil && s.fresh && slices.Equal(s.at.U, s.first):
 			return ErrFlat
+		case step == nil && s.fresh:
+			return ErrNoRoot
 		case size < noise && math.Abs(s.at.Miss[0]) > largest:
 			return fmt.Errorf("%w: the condition changes sign at a pole", ErrNoRoot)
 		case size <= s.tol && (s.fresh || kept > 0) || !exact && size < 1e-3*kept && kept < 1e-2 && size*size/kept <= s.tol:
@@ -104,7 +107,11 @@ func (s *search) newton() error {
 			s.Slope = nil
 			continue
 		}
-		u, own := s.propose(step, share, slow && !exact || exact && kept > 0 && size > kept) // steps grow as they creep away from a pole
+		taken := share
+		if length := floats.Norm(step, 2); s.brackets == nil && reach > 0 && share*length > reach {
+			taken, reach = reach/length, 2*reach
+		}
+		u, own := s.propose(step, taken, slow && !exact || exact && kept > 0 && size > kept) // steps grow as they creep away from a pole
 		if s.Spacing > 0 && s.brackets == nil && floats.Distance(u, s.first, 2) > astray*s.Spacing {
 			break
 		}
@@ -146,7 +153,7 @@ func (s *search) newton() error {
 		case share < minShare:
 			return ErrNoRoot
 		default:
-			share /= 2
+			share = taken / 2
 		}
 	}
 	return ErrNoRoot

@@ -1,7 +1,6 @@
 package shoot
 
 import (
-	"cmp"
 	"errors"
 	"math"
 	"slices"
@@ -14,6 +13,7 @@ import (
 // The reasons for which a search fails, other than that of a trial.
 var (
 	ErrNoRoot = errors.New("no root was found")
+	ErrDouble = errors.New("two roots are too close to be told apart")
 	ErrFlat   = errors.New("the condition does not change with the unknown")
 )
 
@@ -59,6 +59,9 @@ func (s *search) try(points ...[]float64) []*Trial {
 
 func (s *search) run() error {
 	if len(s.U) == 1 && math.IsNaN(s.U[0]) {
+		if s.Spacing > 0 {
+			return s.next()
+		}
 		return s.scan()
 	}
 	s.first = slices.Clone(s.U)
@@ -98,64 +101,6 @@ func (s *search) rise() error {
 		s.at = s.try([]float64{s.at.U[0] / 2})[0]
 	}
 	return s.newton()
-}
-
-// scan looks for a change of sign between the bounds, on ever finer grids.
-func (s *search) scan() error {
-	var best *Trial
-	var cause error
-	counts := []int{7, 97}
-	for _, count := range counts {
-		var points [][]float64
-		for _, u := range floats.Span(make([]float64, count), s.Low[0], s.High[0]) {
-			points = append(points, []float64{u})
-		}
-		var last *Trial
-		trials := slices.Clone(s.try(points...))
-		for _, t := range trials {
-			cause = cmp.Or(cause, t.Err)
-			if t.Err != nil {
-				continue
-			}
-			if best == nil || math.Abs(t.Miss[0]) < math.Abs(best.Miss[0]) {
-				best = t
-			}
-			if last != nil && opposed(last, t) && s.within(last, t) == nil {
-				return nil
-			}
-			last = t
-		}
-		for k := 1; k < count && count == counts[0]; k++ {
-			if (trials[k-1].Err == nil) != (trials[k].Err == nil) && s.beside(trials[k-1], trials[k]) == nil {
-				return nil
-			}
-		}
-	}
-	if best == nil {
-		return cause
-	}
-	s.first, s.at, s.Slope, s.brackets = best.U, best, nil, nil
-	return s.newton()
-}
-
-// beside looks for a root between a trial and one that failed, by bisection. A solution
-// that parts those that blow up from those that do not lies close to their border.
-func (s *search) beside(good, bad *Trial) error {
-	const halvings = 48
-	if good.Err != nil {
-		good, bad = bad, good
-	}
-	for range halvings {
-		switch t := s.try([]float64{(good.U[0] + bad.U[0]) / 2})[0]; {
-		case t.Err != nil:
-			bad = t
-		case opposed(good, t):
-			return s.within(good, t)
-		default:
-			good = t
-		}
-	}
-	return ErrNoRoot
 }
 
 func opposed(a, b *Trial) bool { return (a.Miss[0] < 0) != (b.Miss[0] < 0) }

@@ -30,7 +30,8 @@ type Root struct {
 	// is nil at first, differences give it.
 	Slope []float64
 
-	// Spacing, if positive, is about the distance between neighbouring roots.
+	// Spacing, if positive, is about the distance between neighbouring roots. A search
+	// from Low on then takes care to pass none, and High may be infinite.
 	Spacing float64
 
 	// Rising says of the only unknown that it is positive, and that the root is where
