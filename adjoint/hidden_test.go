@@ -87,6 +87,19 @@ func TestHiddenJumpThatStays(t *testing.T) {
 	}
 }
 
+// A level rises by y′ = 1 − √max(y − p, 0), whose derivatives are infinite at the edge.
+func TestOverflowOfAWeir(t *testing.T) {
+	sys := oneEquation(1, func(_, y sym.Real, p reals) sym.Real { return one.Sub(y.Sub(p[0]).ReLU().Sqrt()) })
+	k := known{sys, 0, 4, nil, []float64{2}, []float64{0.2, 0.71, 1.13}, func(p, x []float64) []float64 {
+		flow := 0.0 // which takes the time −2 flow − 2 ln(1 − flow) to reach
+		for range 200 {
+			flow = -math.Expm1(-flow - (4-p[0]+x[0])/2)
+		}
+		return []float64{p[0] + flow*flow}
+	}}
+	inEveryMode(t, ode.Settings{}, func(t *testing.T, s *adjoint.Settings) { k.check(t, *s, 3e-7) }, ode.DOP853, ode.Radau{})
+}
+
 // y₀ moves at a steady rate, and y₁ gathers a pulse of it that is far narrower than a step.
 func TestNarrowPulsesOfTheState(t *testing.T) {
 	const w = 1e-3

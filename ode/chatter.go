@@ -6,72 +6,66 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/holode/holode/internal/vec"
+	"github.com/holode/holode/internal/crossing"
 )
 
 // chatter returns the error of a member that slides along a jump of the right-hand
-// side, or nil. It slides if the flow carries it over a jump, and then back.
+// side, or nil.
 func (s *Stepper) chatter(lane int) *Error {
-	defer copy(s.norm.sums, slices.Clone(s.norm.sums)) // the errors of the last attempt
-	p := jumpFinder{Stepper: s, lane: lane, t: s.t, y: slices.Clone(s.y)}
-	there := p.cross()
-	if there == nil {
+	c, jump := s.sliding(lane)
+	if jump == 0 {
 		return nil
 	}
-	back := p.cross()
-	if back == nil || floats.Dot(there, back) > -0.9*floats.Norm(there, 2)*floats.Norm(back, 2) {
-		return nil
-	}
-	floats.Mul(there, there)
-	c := floats.MaxIdx(there)
 	return errorAt(s.t, ErrChatter, "%s jumps by %.3g, and the flow on either side leads back to the jump; "+
-		"stop there with a terminal event and go on with the equations of sliding, or smooth the jump", s.component("dydt[%d]", c), math.Sqrt(there[c]))
+		"stop there with a terminal event and go on with the equations of sliding, or smooth the jump",
+		s.component("dydt[%d]", c*s.lanes+lane), jump)
 }
 
-// A jumpFinder follows one member along straight lines.
-type jumpFinder struct {
-	*Stepper
-	lane int
-	t    float64
-	y    []float64
-}
-
-// cross moves just past the jump that lies a few steps or tolerances ahead, and
-// returns the change of the member's slope there. It returns nil if there is none.
-func (p *jumpFinder) cross() []float64 {
-	const halvings = 24
-	s, n := p.Stepper, len(p.y)
-	y, direction := make([]float64, n), make([]float64, n)
-	limit := s.nearer(s.horizon(), s.breaks.next)
-	at := func(h float64) []float64 {
-		slope := make([]float64, n)
-		vec.Combine(y, p.y, s.dir*h, []float64{1}, direction, n)
-		s.stageTimes([]float64{0, min((p.t+s.dir*h-s.t)/(limit-s.t), 1)}, limit)
-		s.prepare(2)
-		s.eval(1, y, slope)
-		for i := range slope {
-			if i%s.lanes != p.lane {
-				slope[i] = 0
+// sliding returns the largest component of a jump that the flow carries a member over
+// and then back, and its size. That is 0 if there is no such jump.
+func (s *Stepper) sliding(lane int) (component int, size float64) {
+	y, f := s.alone(lane)
+	t, slope := s.t, make([]float64, len(y))
+	var jumps [2][]float64
+	for i := range jumps {
+		// The jump lies a few steps or tolerances ahead.
+		f(t, y, slope)
+		var speed float64
+		for c, v := range slope {
+			if s.norm.controls(c) {
+				speed = max(speed, math.Abs(v)/s.norm.tolerance(c, lane, y[c]))
 			}
 		}
-		return slope
-	}
-	direction = at(0)
-	low, high := 0.0, max(100*s.control.h, 1000/s.magnitude(direction, s.y))
-	before, after := direction, at(high)
-	whole := floats.Distance(before, after, 2)
-	for range halvings {
-		mid := (low + high) / 2
-		if slope := at(mid); floats.Distance(before, slope, 2) > floats.Distance(slope, after, 2) {
-			high, after = mid, slope
-		} else {
-			low, before = mid, slope
+		if t, jumps[i] = crossJump(f, t, y, slope, s.dir*max(100*s.control.h, 1000/speed)); jumps[i] == nil {
+			return 0, 0
 		}
 	}
-	if !(floats.Distance(before, after, 2) > whole/2) {
-		return nil
+	there, back := jumps[0], jumps[1]
+	if floats.Dot(there, back) > -0.9*floats.Norm(there, 2)*floats.Norm(back, 2) {
+		return 0, 0
 	}
-	at(high)
-	p.t, p.y = p.t+s.dir*high, y
-	return floats.SubTo(after, after, before)
+	c := floats.MaxIdx(floats.MulTo(back, there, there))
+	return c, math.Abs(there[c])
+}
+
+// crossJump moves y along its slope at t, for a time of up to h, to just past a jump of
+// f. It returns the time there and the jump, which is nil if there is none.
+func crossJump(f Func, t float64, y, slope []float64, h float64) (end float64, jump []float64) {
+	start, value := slices.Clone(y), make([]float64, len(y))
+	at := func(theta float64) []float64 {
+		f(t+theta*h, floats.AddScaledTo(y, start, theta*h, slope), value)
+		return value
+	}
+	change := floats.SubTo(make([]float64, len(y)), at(1), slope)
+	size := floats.Norm(change, 2)
+	if !(size > 0) {
+		return t, nil
+	}
+	floats.Scale(1/size, change)
+	a, b, found := crossing.Jump(func(theta float64) float64 { return floats.Dot(change, at(theta)) }, size/32)
+	if !found {
+		return t, nil
+	}
+	before := slices.Clone(at(a))
+	return t + b*h, floats.SubTo(before, at(b), before)
 }

@@ -4,39 +4,22 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/holode/holode/internal/block"
 	"github.com/holode/holode/internal/finite"
 )
 
-const (
-	reviewInterval = 2000   // the most steps between two checks of progress
-	stiffInterval  = 20_000 // and between two for stiffness, which may pass
-)
-
-// members tracks which members have failed and the steps that the rest have
-// left. A single trajectory is a block of one.
+// members tracks which members have failed. A single trajectory is a block of one.
 type members struct {
-	errs    []*Error  // by lane
-	failed  []int     // the lanes that have an error
-	spent   []float64 // by lane: the share of the limit that is used up
-	stops   int       // steps that breakpoints and output times call for
-	limit   int       // the steps allowed to each member
-	given   bool      // the user chose that limit
-	lease   int       // the steps between the last review of spent and the next
-	tried   int       // the steps up to the last review
-	budget  int       // the steps left until that review
-	resumed bool      // a new start goes on with what is left of all that
+	errs   []*Error // by lane
+	failed []int    // the lanes that have an error
 }
 
-func newMembers(lanes, stops int) members {
-	return members{
-		errs:   make([]*Error, lanes),
-		failed: make([]int, 0, lanes),
-		spent:  make([]float64, lanes),
-		stops:  stops,
-	}
+func newMembers(lanes int) members {
+	return members{errs: make([]*Error, lanes), failed: make([]int, 0, lanes)}
 }
 
 func (m *members) reset() {
@@ -44,19 +27,6 @@ func (m *members) reset() {
 		m.errs[lane] = nil
 	}
 	m.failed = m.failed[:0]
-}
-
-// allow sets the step limit, by default on top of the steps that MaxStep forces.
-func (m *members) allow(maxSteps int, forced float64) {
-	if m.resumed {
-		return
-	}
-	if m.given = maxSteps != 0; !m.given {
-		maxSteps = defaultMaxSteps + 2*m.stops + int(min(forced, 1e9))
-	}
-	m.limit, m.lease = maxSteps, min(maxSteps, reviewInterval)
-	m.budget, m.tried = m.lease, 0
-	clear(m.spent)
 }
 
 // Failed returns the [*Error] that stopped a member of a block, or nil.
@@ -77,6 +47,15 @@ func (s *Stepper) fail(lane int, err *Error) {
 	}
 }
 
+// failRest fails every member that has not failed yet.
+func (s *Stepper) failRest(cause *Error) {
+	for lane, err := range s.members.errs {
+		if err == nil {
+			s.fail(lane, cause)
+		}
+	}
+}
+
 // failNotFinite fails the members that have a NaN or an infinity in v. The
 // format takes the name of the component, such as y[%d], and its value.
 func (s *Stepper) failNotFinite(v []float64, kind error, format, name string) {
@@ -90,43 +69,43 @@ func (s *Stepper) failNotFinite(v []float64, kind error, format, name string) {
 	}
 }
 
-// A named block knows better names for its components than their indices.
-type named interface {
-	Component(format string, i, lane int) string
-}
-
-// component names value i of the state. The format takes the component's index.
-func (s *Stepper) component(format string, i int) string {
-	if b, ok := s.block.(named); ok {
-		return b.Component(format, i/s.lanes, i%s.lanes)
-	}
-	return fmt.Sprintf(format, i/s.lanes)
-}
-
-// failUnderflow fails the members that reject even the shortest step.
+// failUnderflow fails the members that reject even the shortest step, unless that is
+// for rounding noise which their tolerances can allow for.
 func (s *Stepper) failUnderflow() {
-	hint := s.coarseTime()
+	hint, n := s.coarseTime(), &s.norm
 	if radauOf(s.method).Mass != nil {
 		hint += "; algebraic equations must have index 1, and tolerances above their rounding error"
 	}
 	s.failNotFinite(s.other, ErrNotFinite,
 		"even the shortest step makes %s %v; the solution overflows or leaves the domain of the right-hand side"+hint, "y[%d]")
 	for lane, err := range s.members.errs {
-		if err == nil && (s.lanes == 1 || s.norm.member(lane) > 1) && !s.norm.floors.raise(lane) {
-			s.fail(lane, cmp.Or(s.chatter(lane), errorAt(s.t, ErrStepSize,
-				"the solution may be singular here; if the right-hand side jumps, list the time in Breakpoints%s", hint)))
+		if err != nil || s.lanes > 1 && n.member(lane) <= 1 {
+			continue
 		}
+		if n.allowForSums(s.y, lane) || s.allowForTerms(lane) {
+			continue
+		}
+		err = s.chatter(lane)
+		if err == nil && s.steep.over && n.allowForTime(s.y, s.other, lane) {
+			continue
+		}
+		s.fail(lane, cmp.Or(err, errorAt(s.t, ErrStepSize,
+			"%s may be singular here; if the right-hand side jumps, list the time in Breakpoints%s", s.fastest(lane), hint)))
 	}
 	s.control.restart()
 }
 
-// failRest fails every member that has not failed yet.
-func (s *Stepper) failRest(cause *Error) {
-	for lane, err := range s.members.errs {
-		if err == nil {
-			s.fail(lane, cause)
+// fastest names the component of a member that the last attempt has moved by the most
+// tolerances.
+func (s *Stepper) fastest(lane int) string {
+	worst, most := lane, 0.0
+	for i := lane; i < s.norm.size; i += s.lanes {
+		moved := math.Abs(s.other[i]-s.y[i]) / s.norm.tolerance(i/s.lanes, lane, s.y[i])
+		if moved > most && s.norm.controls(i/s.lanes) {
+			worst, most = i, moved
 		}
 	}
+	return s.component("y[%d]", worst)
 }
 
 // coarseTime returns a remedy if the rounding of t is as large as the tolerance.
@@ -137,89 +116,27 @@ func (s *Stepper) coarseTime() string {
 	return ""
 }
 
-// review fails the members that have used up the step limit, or are so stiff
-// that they will. Each is charged for the steps that it would have needed alone,
-// judging by its last error, so that a slow member does not fail the others.
-func (s *Stepper) review() {
-	m := &s.members
-	worst := s.norm.worst(m.failed)
-	m.tried += m.lease
-	var most float64
-	for lane, err := range m.errs {
-		if err != nil {
-			continue
-		}
-		share := 1.0
-		if e := s.norm.member(lane); e < worst {
-			share = math.Pow(e/worst, s.control.exponent)
-		}
-		m.spent[lane] += share * float64(m.lease)
-		if err := s.overBudget(lane, share); err != nil {
-			s.fail(lane, err)
-		} else {
-			most = max(most, m.spent[lane])
-		}
+// component names value i of the state. The format takes the component's index.
+func (s *Stepper) component(format string, i int) string {
+	if b, ok := s.block.(interface {
+		Component(format string, i, lane int) string
+	}); ok {
+		return b.Component(format, i/s.lanes, i%s.lanes)
 	}
-	m.lease = min(max(1, m.limit-int(most)), reviewInterval)
-	m.budget = m.lease
+	return fmt.Sprintf(format, i/s.lanes)
 }
 
-// overBudget returns the error of a member that is out of steps, or nil.
-func (s *Stepper) overBudget(lane int, share float64) *Error {
-	m := &s.members
-	h := min(s.control.h, s.maxStep)
-	needed := share * math.Abs(s.t1-s.t) / h
-	spent := m.spent[lane] > float64(m.limit)-0.5
-	if !spent && needed > float64(m.limit) && s.creeps(lane) && s.norm.floors.raise(lane) {
-		return nil
+// alone returns the state of one member, without its tangents, and its right-hand side
+// at times a little way ahead. They serve to explain a failure.
+func (s *Stepper) alone(lane int) (y []float64, f Func) {
+	y = make([]float64, s.norm.floors.state/s.lanes)
+	block.Gather(y, s.y[lane:], s.lanes)
+	state, slope, limit := slices.Clone(s.y), make([]float64, len(s.y)), s.nearer(s.horizon(), s.breaks.next)
+	return y, func(t float64, y, dydt []float64) {
+		block.Scatter(state[lane:], y, s.lanes)
+		s.stageTimes([]float64{0, min((t-s.t)/(limit-s.t), 1)}, limit)
+		s.prepare(2)
+		s.eval(1, state, slope)
+		block.Gather(dydt, slope[lane:], s.lanes)
 	}
-	if spent || !m.given && math.Abs(s.t1-s.t)/h > float64(m.limit)/10 {
-		if err := s.chatter(lane); err != nil {
-			return err
-		}
-	}
-	if math.IsInf(s.t1, 0) {
-		if spent {
-			return errorAt(s.t, ErrEndless, "no terminal event has occurred in %d steps; check its function and direction, or raise MaxSteps", m.limit)
-		}
-		return nil
-	}
-	hopeless := !m.given && needed > 10*float64(m.limit) && m.tried%stiffInterval < m.lease
-	if spent || hopeless {
-		if rate, stiff := s.stiff(lane, h); stiff {
-			unit := s.timeUnit(lane)
-			return errorAt(s.t, ErrStiff, "a mode with rate %.2g holds %v to steps of %.2g, and %.2g more would be needed; "+
-				"use the method Radau, or raise MaxSteps", rate/unit, s.method, h*unit, math.Ceil(needed))
-		}
-	}
-	if spent {
-		return errorAt(s.t, ErrStepLimit, "%d steps were not enough; raise MaxSteps or loosen the tolerances%s", m.limit, s.coarseTime())
-	}
-	return nil
-}
-
-// A clocked block has a time for each member, which is linear in the stepper's.
-type clocked interface {
-	Time(lane int, t float64) float64
-}
-
-// timeUnit returns how much of a member's time passes in one unit of the stepper's.
-func (s *Stepper) timeUnit(lane int) float64 {
-	if c, ok := s.block.(clocked); ok {
-		return math.Abs(c.Time(lane, 1) - c.Time(lane, 0))
-	}
-	return 1
-}
-
-// creeps reports whether the last attempt moved a member by little more than its
-// tolerance, as when its slope is noise.
-func (s *Stepper) creeps(lane int) bool {
-	if !s.norm.floors.low {
-		return false
-	}
-	var moved float64
-	for i := lane; i < len(s.y); i += s.lanes {
-		moved = max(moved, math.Abs(s.other[i]-s.y[i]))
-	}
-	return moved < 1e4*floats.Min(s.norm.rtol)*s.norm.floors.peaks[lane]
 }

@@ -17,16 +17,22 @@ type floors struct {
 	low   bool      // some peak is below floorSize
 	sizes []float64 // scratch: the size at which each value's tolerance is taken
 	none  []float64 // absolute tolerances of zero
+
+	// Rounding noise that no step can follow raises the tolerance of single values.
+	values  int       // of the state and its tangents
+	noise   []float64 // what is added to the size of each, or nil
+	blurred bool      // by the rounding of t, until the steps are long again
 }
 
 func newFloors(dim, lanes int) floors {
 	all := make([]float64, lanes+dim*lanes+dim)
-	return floors{state: dim * lanes, peaks: all[:lanes], sizes: all[lanes:][:dim*lanes], none: all[len(all)-dim:]}
+	return floors{values: dim * lanes, state: dim * lanes, peaks: all[:lanes], sizes: all[lanes:][:dim*lanes], none: all[len(all)-dim:]}
 }
 
 func (f *floors) reset() {
 	clear(f.peaks)
 	f.low = f.peaks != nil
+	f.forgetNoise()
 }
 
 // follow takes note of the current state y0, and sets the sizes if any floor is
@@ -65,14 +71,4 @@ func largest(peak float64, y []float64, stride int) float64 {
 		}
 	}
 	return peak
-}
-
-// raise gives a member the ordinary floor, and reports whether its own was lower.
-// A small state that no step can follow is rounding noise from larger terms.
-func (f *floors) raise(lane int) bool {
-	if !f.low || f.peaks[lane] == floorSize {
-		return false
-	}
-	f.peaks[lane] = floorSize
-	return true
 }

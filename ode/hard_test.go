@@ -35,6 +35,23 @@ func TestSliding(t *testing.T) {
 	}
 }
 
+// A small state is not taken for rounding noise because something else stops its steps.
+func TestSmallStateThatSlides(t *testing.T) {
+	for _, size := range []float64{1e-9, 1e-30} {
+		_, err := ode.Solve(t.Context(), scalar(func(_, y float64) float64 { return -size * sign(y-size/2) }), 0, 1, []float64{0}, nil)
+		_ = failure(t, err, ode.ErrChatter, "sliding")
+	}
+}
+
+// The rounding of t keeps any step across this jump from the absolute tolerance.
+func TestLargeJumpFromRest(t *testing.T) {
+	forAdaptive(t, func(t *testing.T, v variant) {
+		sol, err := v.solve(t, scalar(func(t, _ float64) float64 { return 1e5 * (1 + sign(t-8.7)) }), 0, 10, []float64{0}, ode.Settings{})
+		must(t, err)
+		near(t, sol.Final[0]/2.6e5, 1, 10*v.within)
+	})
+}
+
 func TestSlidingMemberFailsAlone(t *testing.T) {
 	members := []func(t, y float64) float64{smooth, func(_, y float64) float64 { return -sign(y - 0.5) }}
 	forBlocks(t, members, ode.Settings{}, func(t *testing.T, v variant, s *ode.Stepper) {

@@ -162,6 +162,9 @@ func (r *radau) settle(end float64) {
 			l.pencil.Solve(r.dw)
 			vec.Combine(d, d, -radauGamma/h, alone, drift, 0)
 		}
+		for lane := range r.lanes {
+			r.norm.allowForSums(ahead, lane)
+		}
 		r.correct(d)
 		left = r.magnitude(d, ahead)
 	}

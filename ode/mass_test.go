@@ -35,6 +35,12 @@ func ExampleRadau_mass() {
 
 func diagonal(d ...float64) ode.Radau { return ode.Radau{Mass: mat.NewDiagDense(len(d), d)} }
 
+func TestMassMatrixFromAStateOfZero(t *testing.T) {
+	sol, err := ode.Solve(t.Context(), func(_ float64, y, f []float64) { f[0], f[1] = 1-y[1], y[0]-y[1] }, 0, 2, []float64{0, 0}, &ode.Settings{Method: diagonal(2, 0)})
+	must(t, err)
+	near(t, sol.Final[1], 1-1/math.E, 1e-9)
+}
+
 func TestRobertsonWithConstraint(t *testing.T) {
 	solve := func(m ode.Radau, relTol, absTol float64) *ode.Solution {
 		sol, err := ode.Solve(t.Context(), func(_ float64, y, f []float64) {

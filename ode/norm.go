@@ -34,6 +34,7 @@ func newErrorNorm(s *Settings, dim, lanes int) errorNorm {
 		size:   used * lanes,
 		weight: 1 / float64(max(count, 1)),
 		sums:   make([]float64, lanes),
+		floors: floors{values: dim * lanes, state: dim * lanes},
 	}
 	if lanes == 1 && used >= 2*vec.Lanes && slices.Min(atol) == slices.Max(atol) && slices.Min(rtol) == slices.Max(rtol) {
 		n.folded = make([]float64, vec.Lanes)
@@ -57,6 +58,12 @@ func (n *errorNorm) measure(e, low, y0, y1 []float64, skip []int) float64 {
 		if f.follow(y0, y1); f.low {
 			y0, atol = f.sizes, f.none
 		}
+	}
+	if f := &n.floors; f.noise != nil {
+		for i, noise := range f.noise {
+			f.sizes[i] = math.Abs(y0[i]) + noise
+		}
+		y0 = f.sizes
 	}
 	if n.folded != nil && share == 0 {
 		return n.fold(e, y0, y1, atol)
@@ -86,6 +93,9 @@ func (n *errorNorm) controls(c int) bool { return c < len(n.atol) && n.atol[c] <
 func (n *errorNorm) tolerance(c, lane int, y float64) float64 {
 	if !n.controls(c) {
 		return 0
+	}
+	if n.floors.noise != nil {
+		y = math.Abs(y) + n.floors.noise[c*len(n.sums)+lane]
 	}
 	if n.floors.low {
 		return n.rtol[c] * (n.floors.peaks[lane] + math.Abs(y))

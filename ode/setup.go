@@ -111,9 +111,9 @@ func (s blockStepper) SetBreakpoints(times []float64) { s.breaks.times = times }
 
 func (s blockStepper) Resume(y0 []float64, unit float64) error {
 	h := s.control.h / unit
-	s.members.resumed = true
+	s.budget.resumed = true
 	err := s.Reset(0, 1, y0)
-	s.control.h, s.members.resumed = h, false
+	s.control.h, s.budget.resumed = h, false
 	return err
 }
 

@@ -14,26 +14,11 @@ import (
 // stepper, whose clock starts at 0, takes the steps in between.
 type steepStart struct {
 	over  bool     // steps have outgrown the rounding of t
-	grace int      // the shortest steps that may yet miss the tolerance, since they last did
 	inner *Stepper // made when first needed
 
 	// An inner stepper evaluates the right-hand side at one time only.
 	frozen bool
 	at     float64
-}
-
-// The rounding of t can also keep a step across a jump of the slope from meeting an
-// absolute tolerance. Unlike a singularity, a jump is passed in a step or two.
-const graceSteps = 2
-
-// forgives reports whether an attempt of length h, with the squared error err2, is
-// such a step. It must still meet the tolerance of a state of size 1.
-func (s *Stepper) forgives(h, err2 float64) bool {
-	if h >= 2*minStep(s.t) || !s.steep.over || s.steep.grace == 0 || !(err2 <= 1/(floorSize*floorSize)) {
-		return false
-	}
-	s.steep.grace--
-	return true
 }
 
 // crossGap advances to the next floating-point time, and reports whether it could.

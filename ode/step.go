@@ -26,11 +26,11 @@ func (s *Stepper) adaptiveStep(limit float64) error {
 			s.chooseStep(limit)
 			continue
 		}
-		if s.members.budget == 0 {
+		if s.budget.left == 0 {
 			s.review()
 			continue
 		}
-		s.members.budget--
+		s.budget.left--
 		end, shortened := s.nextEnd(limit)
 		h := math.Abs(end - s.t)
 		if h > 1e300 && math.IsInf(s.t1, 0) {
@@ -38,15 +38,19 @@ func (s *Stepper) adaptiveStep(limit float64) error {
 			break
 		}
 		err2 := s.scheme.attempt(end, true)
-		if (err2 <= 1 || s.forgives(h, err2)) && (s.block != nil || finite.FirstNot(s.other) < 0) {
-			s.control.accept(h, min(err2, 1), shortened)
-			if h > 64*minStep(s.t) {
-				s.steep.over, s.steep.grace = true, graceSteps
+		if err2 <= 1 && (s.block != nil || finite.FirstNot(s.other) < 0) {
+			s.control.accept(h, err2, shortened)
+			s.steep.over = s.steep.over || h > 64*minStep(s.t)
+			if s.norm.floors.blurred && h > 0x1p30*minStep(s.t) {
+				s.norm.floors.forgetNoise()
 			}
 			s.accept(end)
 			return nil
 		}
 		s.stats.Rejected++
+		for lane := 0; s.stats.Rejected%64 == 0 && lane < s.lanes; lane++ {
+			s.norm.allowForSums(s.y, lane)
+		}
 		switch {
 		case s.err != nil || s.cancelled():
 		case h >= 2*minStep(s.t):

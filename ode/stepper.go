@@ -60,6 +60,7 @@ type Stepper struct {
 	norm               errorNorm
 	control            controller
 	members            members
+	budget             budget
 	steep              steepStart
 
 	t, t1, dir float64
@@ -120,7 +121,8 @@ func newStepper(s *Stepper, dim int, set *Settings) (*Stepper, error) {
 	s.fixed = len(set.Grid) > 0
 	s.grid, s.breaks = newStops(set.Grid, s.block != nil), newStops(set.Breakpoints, s.block != nil)
 	s.norm = newErrorNorm(set, dim, s.lanes)
-	s.members = newMembers(s.lanes, len(set.Breakpoints)+len(set.Times))
+	s.members = newMembers(s.lanes)
+	s.budget = budget{stops: len(set.Breakpoints) + len(set.Times), spent: make([]float64, s.lanes)}
 	n := dim * s.lanes
 	s.y, s.other, s.work = vec.Make(n), vec.Make(n), vec.Make(n)
 	s.times = make([]float64, maxStages)
@@ -162,7 +164,7 @@ func (s *Stepper) Reset(t0, t1 float64, y0 []float64) error {
 	s.grid.seek(t0, s.dir)
 	s.onBreak = s.breaks.seek(t0, s.dir)
 	if !s.fixed {
-		s.members.allow(s.maxSteps, s.span/s.maxStep)
+		s.budget.start(t0, s.maxSteps, s.span/s.maxStep)
 	}
 	if s.block == nil || !s.fixed {
 		s.failNotFinite(s.y, ErrInput, "%s is %v", "y0[%d]")

@@ -2,62 +2,59 @@ package ode
 
 import (
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/holode/holode/internal/finite"
+	"github.com/holode/holode/internal/tape"
 )
 
-// stiff reports whether a fast decay, rather than accuracy, holds a member to
-// steps of length h. It also returns the rate of that decay.
-func (s *Stepper) stiff(lane int, h float64) (rate float64, stiff bool) {
+// stiffness returns the error of a member that a fast decay, rather than accuracy, holds
+// to steps of length h, of which it needs so many more. Otherwise it returns nil.
+func (s *Stepper) stiffness(lane int, h, needed float64) *Error {
 	if _, stable := s.scheme.(*radau); stable {
-		return 0, false
+		return nil
 	}
-	rate, decaying := s.dominantRate(lane)
+	y, f := s.alone(lane)
+	rate, decaying := dominantRate(f, s.t, y, s.dir)
 	m, explicit := s.method.(*Tableau)
-	return rate, decaying && h*rate > 0.5 || explicit && math.Abs(m.amplification(-1.3*h*rate)) > 1.01
+	unstable := explicit && math.Abs(m.amplification(-1.3*h*rate)) > 1.01 // at slightly longer steps
+	if !unstable && (!decaying || h*rate <= 0.5) {
+		return nil
+	}
+	unit := 1.0 // of the stepper's time, in the member's
+	if c, ok := s.block.(interface{ Time(int, float64) float64 }); ok {
+		unit = math.Abs(c.Time(lane, 1) - c.Time(lane, 0))
+	}
+	return errorAt(s.t, ErrStiff, "a mode with rate %.2g holds %v to steps of %.2g, and %.2g more would be needed; "+
+		"use the method Radau, or raise MaxSteps", rate/unit, s.method, h*unit, math.Ceil(needed))
 }
 
-// dominantRate estimates the largest magnitude among the eigenvalues of a
-// member's Jacobian by power iteration, and whether that mode decays.
-func (s *Stepper) dominantRate(lane int) (rate float64, decaying bool) {
-	const iterations = 16
-	s.stageTimes([]float64{0, 0}, s.horizon())
-	s.prepare(2)
-	s.needSlope()
-	dim := len(s.y) / s.lanes
-	v, next := make([]float64, dim), make([]float64, dim)
+// dominantRate estimates the largest magnitude among the eigenvalues of the Jacobian of
+// f by power iteration, and whether that mode decays as t moves in the direction dir.
+func dominantRate(f Func, t float64, y []float64, dir float64) (rate float64, decaying bool) {
+	const settling, measured = 8, 8 // iterations
+	n := len(y)
+	v, next, slope, nearby := make([]float64, n), make([]float64, n), make([]float64, n), make([]float64, n)
 	for c := range v {
-		v[c], next[c] = math.Sin(float64(1+c*c)), s.y[c*s.lanes+lane]
+		v[c] = tape.Irregular(c) / math.Sqrt(float64(n))
 	}
-	delta := sqrtEpsilon*floats.Norm(next, 2) + 1e-100
-	floats.Scale(1/floats.Norm(v, 2), v)
-	y, f := slices.Clone(s.y), make([]float64, len(s.y))
-	var logs float64
-	aligned := 0
-	for it := range iterations {
-		for c := range v {
-			y[c*s.lanes+lane] = s.y[c*s.lanes+lane] + delta*v[c]
-		}
-		s.eval(1, y, f)
-		for c := range v {
-			next[c] = s.dir * (f[c*s.lanes+lane] - s.slope[c*s.lanes+lane]) / delta
-		}
+	f(t, y, slope)
+	delta := sqrtEpsilon*floats.Norm(y, 2) + 1e-100
+	rate, decaying = 1, true
+	for i := range settling + measured {
+		f(t, floats.AddScaledTo(nearby, y, delta, v), next)
+		floats.ScaleTo(next, dir/delta, floats.SubTo(next, next, slope))
 		growth := floats.Norm(next, 2)
 		if growth == 0 || !finite.Is(growth) {
 			return 0, false
 		}
-		if it >= iterations/2 {
-			logs += math.Log(growth)
-			if floats.Dot(v, next) < -0.5*growth {
-				aligned++
-			}
+		if i >= settling {
+			rate, decaying = rate*math.Pow(growth, 1.0/measured), decaying && floats.Dot(v, next) < -growth/2
 		}
 		floats.ScaleTo(v, 1/growth, next)
 	}
-	return math.Exp(logs / (iterations / 2)), aligned == iterations/2
+	return rate, decaying
 }
 
 // amplification returns the factor by which a step multiplies the solution of

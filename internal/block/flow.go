@@ -97,9 +97,12 @@ func newHidden(inputs, events, switches, states int) (h hidden) {
 
 // NewFlow returns the flow that solves m as the setup says.
 func NewFlow(m *Model, s *Setup) (*Flow, error) {
-	if !s.Fixed() && !s.Mass {
+	if !s.Fixed() {
 		declared := *m
-		declared.Slope, m = tape.DeclareJumps(m.Slope, s.Clocks && !s.Coarse), &declared
+		declared.Slope, m = tape.FlattenGuards(m.Slope), &declared
+		if !s.Mass {
+			m.Slope = tape.DeclareJumps(m.Slope, s.Clocks && !s.Coarse)
+		}
 	}
 	f := &Flow{
 		Setup: s, Params: m.Params, Inputs: m.Inputs, Rows: m.Inputs, Outputs: len(m.Output),

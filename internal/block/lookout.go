@@ -33,7 +33,6 @@ const (
 	warySteps = 4    // get past the end of a rejected one
 	collapse  = 4    // a step is short if the longest was this many times longer
 	nudge     = 1e-5 // of a value: far more than is left open of a jump's place
-	rounding  = 1e-7 // of the slope and of its response to that: far more than their rounding
 )
 
 // lookOut fails the lanes whose last step has crossed an undeclared jump that the
@@ -96,7 +95,8 @@ func (w *Worker) examine(s Stepper, lane int, from, length float64) {
 	for i := lane; i < len(o.nudge); i += w.lanes {
 		var g crossing.Samples
 		Gather(g[:], o.samples[i:], len(o.y))
-		floor := max(10*s.Tolerance(i)/length, rounding*(o.response[i]+math.Abs(g.First())))
+		// Less may be rounding: of the arguments, even at a cusp, or of the slope itself.
+		floor := max(10*s.Tolerance(i)/length, 1e-4*o.response[i], 1e-7*math.Abs(g.First()))
 		if roughness := g.Tail() / floor; floor > 0 && roughness > most {
 			worst, least, most = i, floor, roughness
 		}

@@ -32,12 +32,17 @@ func (w *weaver) frozen(j int, _, a, b *tape.Node) *tape.Node {
 	return tape.Select(input(w.modes+j), a, b)
 }
 
-// extended is frozen, but lets a switch go where its branch has no value, so
-// that a step can pass the point that is to be located.
-func (w *weaver) extended(j int, g, a, b *tape.Node) *tape.Node {
-	v := w.frozen(j, g, a, b)
-	room := tape.Add(tape.Const(math.Inf(1)), neg(abs(v)))
-	return tape.Select(room, v, free(j, g, a, b))
+// extended returns the roots at the time t with the switches frozen, but lets those go
+// where a root has no value, so that a step can pass the point that is to be located.
+func (w *weaver) extended(t *tape.Node, roots []*tape.Node) []*tape.Node {
+	frozen := w.at(t, nil, w.frozen, roots...)
+	if len(w.switches) == 0 || tape.Entire(roots) {
+		return frozen
+	}
+	for i, loose := range w.at(t, nil, free, roots...) {
+		frozen[i] = tape.Select(tape.Add(tape.Const(math.Inf(1)), neg(abs(frozen[i]))), frozen[i], loose)
+	}
+	return frozen
 }
 
 // at returns the roots at the time t and, unless that is nil, the state y.
@@ -212,8 +217,8 @@ func (w weaver) weaveLeg() {
 		w.sides[k.Kink] = Vars(tape.Input, w.Rows, len(k.Arguments))
 		w.arguments, w.Rows = append(w.arguments, k.Arguments...), w.Rows+len(k.Arguments)
 	}
-	w.arguments = w.at(t, nil, w.extended, w.arguments...)
-	w.Slope = w.at(t, nil, w.extended, w.model.Slope...)
+	w.arguments = w.extended(t, w.arguments)
+	w.Slope = w.extended(t, w.model.Slope)
 	moving := tape.Mul(tape.Const(w.Dir()), input(w.rate))
 	for i, n := range w.Slope {
 		w.Slope[i] = tape.Select(moving, tape.Mul(input(w.rate), n), tape.Const(0))

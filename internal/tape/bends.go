@@ -144,11 +144,11 @@ func perils(order []*Node, depends map[*Node]dependence) map[*Node]peril {
 		}
 	}
 	for _, n := range slices.Backward(order) {
-		p, f := above[n], n.op.elementary()
+		p := above[n]
 		switch {
 		case n.op == opMul && n.a.op != opConst || n.op == opDiv:
 			p |= poles[n]
-		case n.op == opPow || n.op == opCall || f != nil && f.shape&(steep|logarithmic) != 0:
+		case n.isPartial():
 			p |= bounded
 		}
 		above[n.a] |= p
@@ -156,6 +156,18 @@ func perils(order []*Node, depends map[*Node]dependence) map[*Node]peril {
 		above[n.denominator()] |= divides
 	}
 	return above
+}
+
+// isPartial reports whether n may have no value for a whole range of its operands.
+func (n *Node) isPartial() bool {
+	f := n.op.elementary()
+	return n.op == opPow || n.op == opCall || f != nil && f.shape&(steep|logarithmic) != 0
+}
+
+// Entire reports whether the roots have values for all arguments, apart from overflow.
+func Entire(roots []*Node) bool {
+	order, _ := changing(roots)
+	return !slices.ContainsFunc(order, func(n *Node) bool { return n.isPartial() || n.op == opDiv || n.op == opCurve })
 }
 
 func (n *Node) isKink() bool { return n.op == opMax || n.op == opAbs }
@@ -205,4 +217,24 @@ func Held(kink *Node, sides []*Node) *Node {
 		return Select(pack(sides), a, b)
 	}
 	return Select(sides[0], a, Select(neg(sides[0]), b, kink))
+}
+
+// FlattenGuards returns the roots with the derivative of its flat side at the edge of
+// each guard such as √max(y, 0). A solution that passes the edge may well land on it.
+func FlattenGuards(roots []*Node) []*Node {
+	order, depends := changing(roots)
+	if !slices.ContainsFunc(order, (*Node).isKink) {
+		return roots
+	}
+	above := perils(order, depends)
+	return Replace(roots, func(old, n *Node) *Node {
+		if n.op != opMax || above[old]&bounded == 0 || depends[old]&varying == 0 || n.a.op != opConst && n.b.op != opConst {
+			return nil
+		}
+		g := sub(n.a, n.b)
+		if n.a.op == opConst {
+			g = neg(g)
+		}
+		return Select(g, n, Hold(n))
+	})
 }

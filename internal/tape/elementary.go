@@ -127,7 +127,13 @@ func init() {
 		},
 		opTanh: {
 			value: math.Tanh, machine: vec.Tanh, shape: flat,
-			slope: func(_, y *Node) *Node { return sub(one, square(y)) },
+			slope: func(x, y *Node) *Node {
+				if x.rate == perUnit {
+					return sub(one, square(y))
+				}
+				// That would be rounding noise on the flanks of a smooth step.
+				return scale(4, Mul(Sigmoid(scale(2, x)), Sigmoid(scale(-2, x))))
+			},
 		},
 		opAsinh: {
 			value: math.Asinh, expand: expandAsinh,
