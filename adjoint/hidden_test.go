@@ -28,13 +28,10 @@ var signs = map[string]struct {
 		sym.External(sign, func(dst, v []float64) { dst[0] = math.Copysign(1, v[0]-v[1]) }, func(_, _ []float64) {}, a, b)
 		return sign[0]
 	}},
-	"cancelling quotient": {false, func(a, b sym.Real) sym.Real {
-		return a.Square().Sub(b.Square()).Div(a.Sub(b).Abs()).Div(a.Add(b))
-	}},
 	"ramp over its argument": {true, func(a, b sym.Real) sym.Real { return a.Sub(b).ReLU().Div(a.Sub(b)).Scale(2).Shift(-1) }},
 	"hypot":                  {true, func(a, b sym.Real) sym.Real { return a.Sub(b).Div(a.Sub(b).Hypot(a.Sub(b))).Scale(math.Sqrt2) }},
 	"arctangent of a pole": {true, func(a, b sym.Real) sym.Real {
-		return a.Sub(b).Inv().Atan().Add(a.Sub(b).Atan()).Scale(2 / math.Pi)
+		return a.Sub(b).Inv().Scale(1e20).Atan().Scale(2 / math.Pi)
 	}},
 	"unresolved layer": {true, func(a, b sym.Real) sym.Real { return a.Sub(b).Scale(1e18).Tanh() }},
 }
@@ -67,6 +64,15 @@ func TestHiddenJumps(t *testing.T) {
 			})
 		}
 	}
+}
+
+// The quotient loses all its digits at the jump.
+func TestSignInAQuotientThatCancels(t *testing.T) {
+	sys := oneEquation(1, func(t, _ sym.Real, p reals) sym.Real { return t.Square().Sub(p[0].Square()).Div(t.Sub(p[0]).Abs()) })
+	k := known{sys, 0, 2, nil, []float64{0.7}, []float64{0.1}, func(p, x []float64) []float64 {
+		return []float64{x[0] + 2 + 2*p[0] - 3*p[0]*p[0]}
+	}}
+	inEveryMode(t, ode.Settings{}, func(t *testing.T, s *adjoint.Settings) { k.check(t, *s, 1e-7) }, ode.DOP853, ode.Radau{})
 }
 
 // A hidden jump does no harm where nothing that is differentiated by moves it.

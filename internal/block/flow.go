@@ -21,7 +21,6 @@ type Flow struct {
 	Rows           int // of the inputs, hidden ones included
 	Outputs        int // at one time, without their tangents
 	Tangents       int // the copies of the state that follow it
-	Varied         Varied
 
 	Start, Slope, Output []*tape.Node
 
@@ -55,7 +54,9 @@ type Flow struct {
 	arguments   []*tape.Node // of the kinks and curves that bend at times that are not known, then of the held kinks
 	knots       [][]float64  // where the first do
 	held        []tape.Knotty
-	cuts        bool // there are some that only a flow with Clocks declares
+	mayJump     bool   // without a switch
+	varied      Varied // and the columns that could move such a jump
+	cuts        bool   // there are some that only a flow with Clocks declares
 }
 
 // Varied says what a flow is differentiated by.
@@ -63,7 +64,9 @@ type Varied struct{ Params, Inputs bool }
 
 // Varying returns f for a solve that is to be differentiated.
 func (f Flow) Varying(v Varied) *Flow {
-	f.Varied = v
+	if f.mayJump {
+		f.varied = v
+	}
 	return &f
 }
 
@@ -147,7 +150,8 @@ func NewFlow(m *Model, s *Setup) (*Flow, error) {
 
 // follow notes the bends that adaptive steps have to heed.
 func (f *Flow) follow(b tape.Bends) {
-	f.kinks, f.sharedKinks, f.cuts = b.Kinks, b.SharedKinks, b.Cuts && !f.Clocks && !f.Coarse && !f.Mass
+	f.kinks, f.sharedKinks = b.Kinks, b.SharedKinks
+	f.mayJump, f.cuts = b.Hidden, b.Cuts && !f.Clocks && !f.Coarse && !f.Mass
 	for _, c := range b.Others {
 		switch {
 		case c.Kink != nil && f.Exacting() && !f.Coarse && !f.Mass:

@@ -39,7 +39,7 @@ const (
 // columns move. A unit of the stepper's time is at most the given one of a lane's.
 func (w *Worker) lookOut(s Stepper, from, unit float64) {
 	o, h := &w.lookout, unit*math.Abs(s.T()-from)
-	if o.longest = max(o.longest, h); collapse*h > o.longest || w.Varied == (Varied{}) || w.Fixed() {
+	if o.longest = max(o.longest, h); collapse*h > o.longest || w.varied == (Varied{}) {
 		return
 	}
 	if rejected := s.Work().Rejected; rejected != o.rejected {
@@ -142,10 +142,10 @@ func (w *Worker) nudgeColumns(way float64) {
 			values[i] += way * v * nudge * math.Abs(tape.Irregular(seed+i/stride))
 		}
 	}
-	if w.Varied.Params {
+	if w.varied.Params {
 		move(o.p[:w.Params], 1, len(w.Slope))
 	}
-	if w.Varied.Inputs {
+	if w.varied.Inputs {
 		move(o.x[:w.Inputs*w.lanes], w.lanes, len(w.Slope)+w.Params)
 	}
 	o.frame.Bind(o.p)

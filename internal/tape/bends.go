@@ -56,6 +56,7 @@ func changing(roots []*Node) (order []*Node, of map[*Node]dependence) {
 type Bends struct {
 	Switches []*Node // those whose function changes during a solve, each after those under it
 	Cuts     bool    // a complex root may cross its cut; see [DeclareJumps]
+	Hidden   bool    // there may be a jump that is no switch
 
 	// Kinks are functions of the time, but not of the state, at whose zeros a
 	// maximum or an absolute value turns. Each comes after those under it.
@@ -87,6 +88,9 @@ func FindBends(roots []*Node) Bends {
 	b := Bends{SharedKinks: true}
 	order, depends := changing(roots)
 	above := perils(order, depends)
+	b.Hidden = slices.ContainsFunc(order, (*Node).levelsOff) ||
+		slices.ContainsFunc(order, func(n *Node) bool { return depends[n.denominator()]&varying != 0 }) &&
+			slices.ContainsFunc(order, func(n *Node) bool { return n.isKink() || n.isPartial() || n.op == opHypot })
 	for _, n := range order {
 		switch argument, knots := n.Knots(); {
 		case n.op == opSwitch && depends[n.a]&varying != 0:
@@ -156,6 +160,13 @@ func perils(order []*Node, depends map[*Node]dependence) map[*Node]peril {
 		above[n.denominator()] |= divides
 	}
 	return above
+}
+
+// levelsOff reports whether n may be a step, or look like one from afar. Otherwise it
+// takes a quotient with a kink or a root in it to make one.
+func (n *Node) levelsOff() bool {
+	f := n.op.elementary()
+	return n.op == opCall || n.op == opSignBit || n.op == opAtan || n.op == opAtan2 || f != nil && f.shape&flat != 0
 }
 
 // isPartial reports whether n may have no value for a whole range of its operands.
