@@ -21,7 +21,7 @@ const (
 	floored              // for one that is rounding noise beside the others
 	patient              // relative again, with more steps, for one that sank below the floor
 	implicit             // for stiff equations
-	resigned             // floored again, as patience has failed
+	resigned             // floored, where patience has failed or cannot help
 )
 
 func (m *middle) settings(r route) (from, to float64, s ode.Settings) {
@@ -49,11 +49,11 @@ func (m *middle) nextCare(s *shot) care {
 	const sunk = 1e-5 // the floor is a thousandth of the state's size, or of 1
 	slow := errors.Is(s.err, ode.ErrStepLimit) || errors.Is(s.err, ode.ErrStiff)
 	switch {
-	case s.care == relative && (slow || errors.Is(s.err, ode.ErrStepSize)):
+	case s.care == relative && slow:
 		return floored
-	case s.care == floored && slow:
+	case (s.care == floored || s.care == resigned) && slow:
 		return implicit
-	case s.care == patient && s.err != nil:
+	case (s.care == relative || s.care == patient) && s.err != nil && m.Cut.Layers == 0:
 		return resigned
 	case s.care == floored && s.err == nil:
 		sizes := make([]float64, len(m.system.Fields))
@@ -80,5 +80,5 @@ func (m *middle) failure(err error) error {
 	if m.coordinate.Op != expr.Var {
 		place = fmt.Sprintf("at %.4g%% of the span", 100*fault.T)
 	}
-	return fmt.Errorf("equations: the solution stops %s (%w); look there for a pole, a blow-up or the root of a negative number", place, fault.Err)
+	return fmt.Errorf("equations: the solution stops %s (%w); look there for a blow-up, the root of a negative number, or a pole, which other fields may avoid", place, fault.Err)
 }

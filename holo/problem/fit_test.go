@@ -136,3 +136,15 @@ func TestAFileJoinsABuiltInObservable(t *testing.T) {
 		sets[0], sets[1] = sets[1], sets[0]
 	}
 }
+
+// At the guess, 1 + w is the rounding of a spline, and L has no relative accuracy.
+func TestAFieldMayStartAsRounding(t *testing.T) {
+	o := load(t, brief("0; k", "L' = (1 + w)/(1 + z); d' = exp(-L)", "L = 0; d = 0", "distance = d", "[functions.w]\nrange = [0, 2]\nguess = -1"), nil)
+	k, distance := floats.Span(make([]float64, 12), 0.1, 2), make([]float64, 12)
+	for i := range k {
+		distance[i] = 2 * (math.Sqrt(1+k[i]) - 1)
+	}
+	if w := fit(t, o.NewData(k, holo.Column{Values: distance})).At("w", 1)[0]; math.Abs(w.Value+0.5) > 1e-9 {
+		t.Errorf("w(1) is %v, want -0.5", w)
+	}
+}

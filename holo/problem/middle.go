@@ -154,6 +154,9 @@ func (m *middle) each(shots []*shot, tol float64, jacobian bool, solve func(*adj
 		}
 		for k := 0; ok && k < len(failed.Members); k++ {
 			groups[g][failed.Members[k]].err = failed.Errs[k]
+			if jacobian { // which is not tried again
+				groups[g][failed.Members[k]].err = m.failure(failed.Errs[k])
+			}
 		}
 	}
 	return nil
