@@ -17,7 +17,7 @@ import (
 func TestALongTableIsRejectedByAShareOfIt(t *testing.T) {
 	omega := floats.Span(make([]float64, 60_000), 0.1, 1)
 	re, im := observable.Parts(trial.Must(shear.Solve(t.Context(), metricfn.ReissnerNordstrom(1), omega, &shear.Settings{Layers: 10})))
-	result, err := observable.Fit(t.Context(), nil, shear.Observable.NewData(omega, re, im))
+	result, err := observable.Fit(t.Context(), &holo.Settings{NoKnots: true}, shear.Observable.NewData(omega, re, im))
 	if _, misfit := errors.AsType[*holo.MisfitError](err); !misfit || !strings.Contains(result.Verdict, "--layers 10") {
 		t.Fatalf("got %v", err)
 	}

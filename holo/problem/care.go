@@ -46,10 +46,14 @@ func (m *middle) settings(r route) (from, to float64, s ode.Settings) {
 
 // nextCare returns the care with which a shot has to cross again, or else its own.
 func (m *middle) nextCare(s *shot) care {
-	const sunk = 1e-5 // the floor is a thousandth of the state's size, or of 1
+	const (
+		sunk  = 1e-5 // the floor is a thousandth of the state's size, or of 1
+		stuck = 1e-6 // of the span, from where more steps would not reach its end
+	)
 	slow := errors.Is(s.err, ode.ErrStepLimit) || errors.Is(s.err, ode.ErrStiff)
+	fault, _ := errors.AsType[*ode.Error](s.err)
 	switch {
-	case s.care == relative && slow:
+	case s.care == relative && slow && math.Abs((fault.T-m.from)/(m.to-m.from)-s.start.share()) > stuck:
 		return floored
 	case (s.care == floored || s.care == resigned) && slow:
 		return implicit
