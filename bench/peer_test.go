@@ -38,6 +38,7 @@ var workloads = []struct {
 	{"ragged", ragged},
 	{"pendulum", pendulum},
 	{"orbit", orbit},
+	{"orbit-plain", plainOrbit},
 	{"tight", tight},
 	{"stiff", stiff},
 	{"pde", pde},

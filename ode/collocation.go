@@ -14,10 +14,8 @@ import (
 
 // collocation holds the coefficients of a Gauss method. Its matrices multiply a row
 // of slopes. The places of a row that have no node stand for the end of the step.
+// They come first, which puts them on whole cache lines.
 type collocation struct {
-	count     int
-	fractions [1 + rowLen]float64 // of the step: 0, and that of each place
-
 	// These act on the polynomial through the nodes.
 	a      vec.Square // gives its integral up to each place
 	mu     vec.Square // the same for slopes that have been multiplied by their weights
@@ -28,6 +26,9 @@ type collocation struct {
 	// one that does not. With the slope at the end in that place, powers gives the
 	// integrals over the next step.
 	series, powers vec.Square
+
+	count     int
+	fractions [1 + rowLen]float64 // of the step: 0, and that of each place
 
 	gap    float64 // turns the highest coefficient into the difference of the two at the end
 	spread float64 // turns the sum of such defects at both ends into the error between

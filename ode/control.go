@@ -7,6 +7,7 @@ import "math"
 // Math. Softw. 20 (1994) 496–517. It works in base-2 logarithms.
 type controller struct {
 	exponent float64 // 1/(2k), which turns a squared error into a ratio of steps
+	safety   float64 // the logarithm of the share of the ideal step to aim at
 	h        float64 // the length to try next; 0 if yet to be chosen
 	ideal    float64 // the logarithm of the last step's ideal length; NaN if unknown
 
@@ -21,7 +22,7 @@ const (
 	maxStretch   = 1.15  // to reach a stop; within the safety margin, or a rejected step would recur
 )
 
-func (c *controller) setOrder(k int) { c.exponent = 0.5 / float64(k) }
+func (c *controller) setOrder(k int) { c.exponent, c.safety = 0.5/float64(k), logSafety }
 
 func (c *controller) restart() { c.h, c.ideal, c.rejected = 0, math.NaN(), false }
 
@@ -30,7 +31,7 @@ func (c *controller) restart() { c.h, c.ideal, c.rejected = 0, math.NaN(), false
 func (c *controller) accept(h, err2 float64, shortened bool) {
 	room := -c.exponent * log2(err2)
 	ideal := log2(h) + room
-	change := room + logSafety
+	change := room + c.safety
 	switch trend := ideal - c.ideal; {
 	case trend < -1:
 		change--
@@ -67,7 +68,7 @@ func (c *controller) reject(h, err2 float64) {
 		exponent = min(max(exponent, (c.logH-logH)/(c.logErr-logErr)), 0.5)
 	}
 	if err2 > 1 {
-		change = max(change, logSafety-exponent*logErr)
+		change = max(change, c.safety-exponent*logErr)
 	}
 	c.h, c.rejected, c.logH, c.logErr = h*exp2(change), true, logH, logErr
 }

@@ -14,7 +14,7 @@ const (
 )
 
 // fixedPoint follows the iteration for the stages of Gauss. Changes of the stages
-// are sums of squares, in units of the tolerance.
+// are the largest squares, in units of the tolerance.
 type fixedPoint struct {
 	iterates []iterate // by lane
 	lost     []int     // the lanes that will not converge
@@ -25,25 +25,26 @@ type fixedPoint struct {
 	noise    float64 // a change that has stopped falling below this has met rounding
 }
 
-// A sweep is a run of components that are iterated together.
-type sweep struct {
-	stages, slopes, base []float64
-	weights              []float64 // the inverses of the tolerances, or 0 for want of a scale
-}
-
-func (s sweep) part(from, to int) sweep {
-	return sweep{s.stages[from*rowLen : to*rowLen], s.slopes[from*rowLen : to*rowLen], s.base[from:to], s.weights[from:to]}
-}
-
 // An iterate is one member's part of the scheme's slices, and its progress.
 type iterate struct {
-	sweep
-	sweeps []sweep // the same in parts: positions follow their velocities, which speeds convergence
+	// Positions follow the new stages of their velocities, which speeds convergence.
+	vec.Collocation
+
+	places     []int
+	tolerances []tolerance
+	weights    []float64 // the inverses of those at the member's size, or 0 for want of a scale
 
 	open                bool
 	scaled              bool
 	last, before, least float64 // changes
 	idle                int     // iterations since the least
+}
+
+// A tolerance is that of a component's stages. One that is not under step control must
+// still converge.
+type tolerance struct {
+	absolute, relative float64
+	floored            bool // the member's floor, while it is low, stands for the absolute part
 }
 
 func (g *gauss) newFixedPoint() fixedPoint {
@@ -53,17 +54,24 @@ func (g *gauss) newFixedPoint() fixedPoint {
 	// The end of a step errs by nearly the square of what its interpolant does.
 	p.loose = max(p.rounding, min(math.Pow(rtol, 1.4), 1e-3))
 	p.noise = max(1e8*p.rounding, 1e-4)
-	dim := len(g.y) / g.lanes
-	all := sweep{g.stages, g.slopes, g.base, make([]float64, len(g.y))}
-	for lane := range p.iterates {
-		member, rest := all.part(lane*dim, (lane+1)*dim), dim-g.positions
-		sweeps := []sweep{member.part(0, rest)}
-		if g.positions > 0 {
-			positions := member.part(rest, dim)
-			positions.slopes = member.part(rest-g.positions, rest).stages
-			sweeps = append(sweeps, positions)
+	dim, weights := len(g.y)/g.lanes, make([]float64, len(g.y))
+	tolerances := make([]tolerance, dim)
+	for k, i := range g.places[:dim] {
+		n, c := &g.norm, i/g.lanes
+		tolerances[k] = tolerance{n.rtol[0] * floorSize, n.rtol[0], false}
+		if n.controls(c) {
+			tolerances[k] = tolerance{n.atol[c], n.rtol[c], true}
 		}
-		p.iterates[lane] = iterate{sweep: member, sweeps: sweeps}
+	}
+	for lane := range p.iterates {
+		from, to := lane*dim, (lane+1)*dim
+		p.iterates[lane] = iterate{
+			Collocation: vec.Collocation{
+				Dst: g.stages[from*rowLen:], Base: g.base[from:to], Src: g.slopes[from*rowLen:],
+				Scale: &g.lengths, Matrix: &g.a, Late: g.positions,
+			},
+			places: g.places[from:to], tolerances: tolerances, weights: weights[from:to],
+		}
 	}
 	return p
 }
@@ -89,7 +97,8 @@ func (g *gauss) iterate(h float64, adaptive bool) (converged bool) {
 	}
 	g.lost = g.lost[:0]
 	for g.done = 0; open > 0 && (len(g.lost) == 0 || !adaptive); {
-		if g.done++; g.together == nil {
+		g.done++
+		if g.together == nil {
 			g.evalStages()
 		} else {
 			g.stats.Evals += rowLen
@@ -101,12 +110,12 @@ func (g *gauss) iterate(h float64, adaptive bool) (converged bool) {
 				continue
 			}
 			var change float64
-			for i := range p.sweeps {
-				if s := &p.sweeps[i]; adaptive {
-					change += vec.Collocate(s.stages, s.base, h, s.slopes, &g.a, s.weights)
-				} else {
-					change += vec.Collocate(s.stages, s.base, 1, g.increments(h, s.slopes), &g.mu, s.weights)
-				}
+			if adaptive {
+				change = p.Measure(p.weights)
+			} else {
+				others, positions := p.Parts()
+				change = g.byIncrements(&others, p.weights)
+				change = max(change, g.byIncrements(&positions, p.weights[len(others.Base):]))
 			}
 			if p.idle++; change < p.least {
 				p.least, p.idle = change, 0
@@ -129,40 +138,40 @@ func (g *gauss) iterate(h float64, adaptive bool) (converged bool) {
 	return len(g.lost) == 0
 }
 
-// increments multiplies slopes by h and their weights. A fixed step goes by those, so
-// that the rounding of the coefficients adds no drift.
-func (g *gauss) increments(h float64, slopes []float64) []float64 {
-	for j := range rowLen {
+// byIncrements runs c on the slopes times the step and their weights. A fixed step goes
+// by those, so that the rounding of the coefficients adds no drift.
+func (g *gauss) byIncrements(c *vec.Collocation, weights []float64) (change float64) {
+	for j, h := range g.lengths {
 		weight := h * g.a[j][maxNodes]
-		for at := j; at < len(slopes); at += rowLen {
-			g.rows[at] = weight * slopes[at]
+		for at := j; at < len(c.Base)*rowLen; at += rowLen {
+			g.rows[at] = weight * c.Src[at]
 		}
 	}
-	return g.rows
+	c.Src, c.Scale, c.Matrix = g.rows, &units, &g.mu
+	return c.Measure(weights)
 }
 
 // weigh sets a member's weights from its size over the step: by an Euler step of h or,
-// if that is 0, by its stages. It reports whether a component has gained a scale. One
-// that is not under step control must still converge.
+// if that is 0, by its stages. It reports whether a component has gained a scale.
 func (g *gauss) weigh(lane int, h float64) (gained bool) {
-	p, n := &g.iterates[lane], &g.norm
+	p, floors := &g.iterates[lane], &g.norm.floors
+	base, weights, tolerances, slope := p.Base[:len(p.places)], p.weights[:len(p.places)], p.tolerances[:len(p.places)], g.slope
 	p.scaled = true
-	for k, y := range p.base {
-		c, end := g.order[k], p.stages[k*rowLen+maxNodes]
-		if h != 0 {
-			end = h * g.slope[c*g.lanes+lane]
+	for k, i := range p.places {
+		t, end := tolerances[k], h*slope[i]
+		if h == 0 {
+			end = p.Dst[k*rowLen+maxNodes]
 		}
-		size := math.Abs(y) + math.Abs(end)/2
-		tolerance := n.tolerance(c, lane, size)
-		if !n.controls(c) {
-			tolerance = n.rtol[0] * (size + floorSize)
+		if floors.low && t.floored {
+			t.absolute = t.relative * floors.peaks[lane]
 		}
-		if tolerance < 1e-290 {
-			p.weights[k], p.scaled = 0, false
+		allowed := t.absolute + t.relative*(math.Abs(base[k])+math.Abs(end)/2)
+		if allowed < 1e-290 {
+			weights[k], p.scaled = 0, false
 			continue
 		}
-		gained = gained || p.weights[k] == 0
-		p.weights[k] = 1 / tolerance
+		gained = gained || weights[k] == 0
+		weights[k] = 1 / allowed
 	}
 	return gained
 }

@@ -34,6 +34,8 @@ const (
 	maxNodes = rowLen - 1
 )
 
+var units = [rowLen]float64{1, 1, 1, 1, 1, 1, 1, 1}
+
 // gauss is the scheme that runs Gauss. Its slices hold one member after another,
 // so that each can be iterated by itself.
 type gauss struct {
@@ -41,8 +43,7 @@ type gauss struct {
 	*collocation
 	fixedPoint
 	together  *block.Parallel // nil if the stages are evaluated one by one
-	order     []int           // the components as they lie in each member's part
-	places    []int           // and where those of all members lie in a state
+	places    []int           // where the components of the members lie in a state
 	positions int             // see block.Parallel
 
 	stages, slopes []float64 // a row for each component
@@ -51,6 +52,9 @@ type gauss struct {
 	base, zeros    []float64 // a value for each: the state, and 0
 	coef           []float64 // the interpolant
 	lastH          float64   // the last step, or 0
+
+	lengths, reaches      [rowLen]float64 // the attempt's length, and its multiples that a guess needs
+	expand, guesses, nest vec.Collocation // set next, the stages and the interpolant's rows
 }
 
 func (m Gauss) check(int, bool) error {
@@ -68,21 +72,26 @@ func (m Gauss) newScheme(s *Stepper) (scheme, error) {
 	}
 	g.coef, s.slope = vec.Make(n*g.count), vec.Make(n)
 	s.control.setOrder(g.count + 1)
-	for c := range n / s.lanes {
-		g.order = append(g.order, c)
+	s.control.safety *= 2 // shorter steps take fewer iterations, so they cost no more in all
+	order := make([]int, n/s.lanes)
+	for c := range order {
+		order[c] = c
 	}
 	if w, traced := s.block.(*block.Worker); traced && s.lanes == 1 {
-		together, err := w.NewParallel(g.stages, g.slopes)
+		p, err := w.NewParallel()
 		if err != nil {
 			return nil, err
 		}
-		g.together, g.order, g.positions = together, together.Order, together.Positions
+		g.together, g.stages, g.slopes, g.positions, order = p, p.States, p.Slopes, p.Positions, p.Order
 	}
 	for lane := range s.lanes {
-		for _, c := range g.order {
+		for _, c := range order {
 			g.places = append(g.places, c*s.lanes+lane)
 		}
 	}
+	g.guesses = vec.Collocation{Dst: g.stages, Base: g.base, Scale: &g.reaches, Matrix: &g.powers}
+	g.expand = vec.Collocation{Base: g.zeros, Src: g.slopes, Scale: &units, Matrix: &g.series}
+	g.nest = vec.Collocation{Dst: g.rows, Base: g.zeros, Src: g.slopes, Scale: &g.lengths, Matrix: &g.nested}
 	g.fixedPoint = g.newFixedPoint()
 	return g, nil
 }
@@ -107,11 +116,6 @@ func (g *gauss) scatter(dst, state []float64, stride int) {
 	}
 }
 
-// apply sets dst to base + h·src·m.
-func (g *gauss) apply(dst, base []float64, h float64, src []float64, m *vec.Square) {
-	vec.Collocate(dst, base, h, src, m, g.zeros)
-}
-
 func (g *gauss) attempt(end float64, estimate bool) float64 {
 	if g.fresh {
 		g.lastH, g.fresh = 0, false
@@ -128,6 +132,7 @@ func (g *gauss) attempt(end float64, estimate bool) float64 {
 		g.together.Prepare(g.times[1:])
 	}
 	g.scatter(g.base, g.y, 1)
+	g.lengths = [rowLen]float64{h, h, h, h, h, h, h, h}
 	g.guess(h, !first)
 	converged := g.iterate(h, estimate)
 	if !converged && !first && (!estimate || g.done == 1) { // the guess may be at fault
@@ -145,9 +150,8 @@ func (g *gauss) attempt(end float64, estimate bool) float64 {
 		g.eval(rowLen, g.other, g.work)
 		g.scatter(g.slopes[maxNodes:], g.work, rowLen)
 	}
-	rest := len(g.slopes) - g.positions*rowLen
-	copy(g.slopes[rest:], g.stages[rest-g.positions*rowLen:])
-	g.apply(g.next, g.zeros, 1, g.slopes, &g.series)
+	g.expand.Dst = g.next
+	g.expand.Run()
 	if !estimate {
 		return 0
 	}
@@ -157,20 +161,19 @@ func (g *gauss) attempt(end float64, estimate bool) float64 {
 // guess sets the stages by extrapolating the slopes of the last step, or else the
 // one at its end.
 func (g *gauss) guess(h float64, extrapolate bool) {
-	if !extrapolate {
-		clear(g.rows)
+	var r1 float64
+	if extrapolate {
+		r1 = h / g.lastH
 	} else {
-		r1 := h / g.lastH
-		r2 := r1 * r1
-		r3, r4 := r1*r2, r2*r2
-		r5, r6, r7 := r1*r4, r2*r4, r3*r4
-		for at := 0; at < len(g.rows); at += rowLen {
-			d, c := (*[rowLen]float64)(g.rows[at:]), (*[rowLen]float64)(g.taylor[at:])
-			d[0], d[1], d[2], d[3], d[4], d[5], d[6] = c[0]*r1, c[1]*r2, c[2]*r3, c[3]*r4, c[4]*r5, c[5]*r6, c[6]*r7
-		}
+		clear(g.taylor)
 	}
-	g.scatter(g.rows[maxNodes:], g.slope, rowLen)
-	g.apply(g.stages, g.base, h, g.rows, &g.powers)
+	h1, r2 := h*r1, r1*r1
+	h2, r4 := h*r2, r2*r2
+	h3 := h1 * r2
+	g.reaches = [rowLen]float64{h1, h2, h3, h * r4, h1 * r4, h2 * r4, h3 * r4, h}
+	g.scatter(g.taylor[maxNodes:], g.slope, rowLen)
+	g.guesses.Src = g.taylor
+	g.guesses.Run()
 }
 
 // evalStages sets the slopes at the nodes, one by one.
@@ -211,9 +214,12 @@ func (g *gauss) accept() {
 
 func (g *gauss) interpolant() []float64 {
 	n := len(g.y)
-	g.apply(g.rows, g.zeros, g.t-g.prev, g.slopes, &g.nested)
-	for k := range g.count {
-		g.gather(g.coef[k*n:][:n], g.rows[k:])
+	g.nest.Run()
+	for k, i := range g.places {
+		c := g.coef[i:]
+		for j, v := range g.rows[k*rowLen:][:g.count] {
+			c[j*n] = v
+		}
 	}
 	return g.coef
 }

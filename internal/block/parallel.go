@@ -10,18 +10,20 @@ import (
 // A Parallel evaluates the slope of a worker's one member at [vec.Nodes] times and
 // states at once, with a lane for each.
 type Parallel struct {
-	// Order gives the component that each row holds. The last Positions rows are
-	// those whose slopes are, in turn, the as many rows of the state before them. Eval
-	// leaves those slopes alone.
-	Order     []int
-	Positions int
+	// States and Slopes hold a row for each component in Order. The last Positions rows
+	// of Slopes are the first of States, which are their velocities.
+	States, Slopes []float64
+	Order          []int
+	Positions      int
 
 	worker *Worker
 	frame  *tape.Frame
+	linked vec.Linked
+	direct bool      // that stands for the frame
 	inputs []float64 // the worker's as rows, and then the times
 }
 
-// arrange puts the components whose slopes are other components last.
+// arrange puts the components whose slopes are other components last, and those first.
 func arrange(slope []*tape.Node) (order []int, count int) {
 	velocity := func(i int) (int, bool) {
 		segment, j, ok := slope[i].Variable()
@@ -40,12 +42,12 @@ func arrange(slope []*tape.Node) (order []int, count int) {
 			order = append(order, i)
 		}
 	}
-	return slices.Concat(order, velocities, positions), len(positions)
+	return slices.Concat(velocities, order, positions), len(positions)
 }
 
 // NewParallel compiles the slope of a worker of width 1 again, with the time as one
-// more input. It is to read the rows y and write the rows dydt.
-func (w *Worker) NewParallel(y, dydt []float64) (*Parallel, error) {
+// more input.
+func (w *Worker) NewParallel() (*Parallel, error) {
 	order, positions := arrange(w.Slope)
 	rows, slope := make([]*tape.Node, len(order)), make([]*tape.Node, len(order))
 	for row, i := range order {
@@ -65,9 +67,11 @@ func (w *Worker) NewParallel(y, dydt []float64) (*Parallel, error) {
 	if err != nil {
 		return nil, w.Refusal("%v", err)
 	}
-	p := &Parallel{order, positions, w, k.NewFrame(vec.Nodes), vec.Make((w.Rows + 1) * vec.Nodes)}
+	p := &Parallel{Order: order, Positions: positions, worker: w, frame: k.NewFrame(vec.Nodes), inputs: vec.Make((w.Rows + 1) * vec.Nodes)}
+	all := vec.Make((len(slope) + len(order)) * vec.Nodes)
+	p.Slopes, p.States = all[:len(order)*vec.Nodes], all[len(slope)*vec.Nodes:]
 	p.frame.Memory[tape.Input], p.frame.Members = p.inputs, vec.Nodes
-	p.frame.Memory[tape.State], p.frame.Memory[tape.Out] = y, dydt
+	p.frame.Memory[tape.State], p.frame.Memory[tape.Out] = p.States, p.Slopes
 	return p, nil
 }
 
@@ -76,6 +80,7 @@ func (p *Parallel) Load() {
 	slope := p.worker.slope
 	p.frame.Bind(slope.Memory[tape.Param])
 	p.frame.Prepare([]float64{0})
+	p.direct = p.frame.Link(&p.linked)
 	for i := range p.worker.Rows {
 		Fill(p.inputs[i*vec.Nodes:][:vec.Nodes], slope.Memory[tape.Input][i])
 	}
@@ -87,4 +92,10 @@ func (p *Parallel) Prepare(times []float64) {
 }
 
 // Eval computes the slopes.
-func (p *Parallel) Eval() { p.frame.Run(0) }
+func (p *Parallel) Eval() {
+	if p.direct {
+		p.linked.Run()
+	} else {
+		p.frame.Run(0)
+	}
+}

@@ -84,6 +84,14 @@ func (f *Frame) Run(i int) {
 	r.last.Run(&f.Memory, lanes)
 }
 
+// Link ties l to the frame as it stands, so that it does the same as Run(0) on rows of
+// [vec.Nodes]. It reports false if the kernel calls Go, and then only Run will do.
+func (f *Frame) Link(l *vec.Linked) bool {
+	f.Memory[shared] = f.shared
+	l.Link(&f.member.last, &f.Memory)
+	return len(f.member.calls) == 0
+}
+
 // Arguments returns those of a curve given to [Compile], at the times of the last Prepare.
 func (f *Frame) Arguments(curve int) []float64 {
 	return f.shared[f.kernel.arguments[curve].Index:][:f.prepared]

@@ -73,12 +73,17 @@ func (s *scheduler) count(n *Node) {
 	// A pair of vectors is never computed, so each of its users reads both.
 	if s.uses[n]++; s.uses[n] == 1 && !s.isScalar(n) || n.op == opList && n.rate == perUnit {
 		s.count(n.a)
-		s.count(n.b)
+		if !n.isSquare() {
+			s.count(n.b)
+		}
 		if n.op == opSin || n.op == opCos {
 			s.waves[wave{n.op, n.a}] = n
 		}
 	}
 }
+
+// isSquare reports whether n is a number times itself, which one use of it can give.
+func (n *Node) isSquare() bool { return n.op == opMul && n.a == n.b && n.rate < perUnit }
 
 // row makes sure that n is in memory as a row.
 func (s *scheduler) row(n *Node) {
@@ -146,16 +151,13 @@ func (s *scheduler) compute(n *Node) {
 	case opAdd:
 		s.sum(a, b)
 	case opMul:
-		if head, tail := s.order(a, b); s.isScalar(tail) {
-			s.apply(head, step{op: vec.MulS, s: tail})
-		} else {
-			if s.row(tail); s.acc == tail && s.inMemory(head) {
-				head, tail = tail, head
-			}
-			s.apply(head, step{op: vec.MulA, a: tail})
-		}
+		s.product(a, b)
 	case opDiv:
-		s.apply(a, step{op: vec.DivA, a: b})
+		if s.isScalar(a) {
+			s.apply(b, step{op: vec.SOver, s: a})
+		} else {
+			s.apply(a, step{op: vec.DivA, a: b})
+		}
 	case opMax:
 		if b.op == opConst && !math.IsNaN(b.value) {
 			s.apply(a, step{op: vec.MaxS, s: b})
@@ -191,6 +193,22 @@ func (s *scheduler) compute(n *Node) {
 		s.load(n)
 	default:
 		s.apply(a, step{op: n.op.elementary().machine})
+	}
+}
+
+func (s *scheduler) product(a, b *Node) {
+	head, tail := s.order(a, b)
+	switch {
+	case s.isScalar(tail):
+		s.apply(head, step{op: vec.MulS, s: tail})
+	case a == b && (s.acc == a || !s.inMemory(a)):
+		s.apply(a, step{op: vec.Squared})
+	default:
+		s.row(tail)
+		if s.acc == tail && s.inMemory(head) {
+			head, tail = tail, head
+		}
+		s.apply(head, step{op: vec.MulA, a: tail})
 	}
 }
 
@@ -265,18 +283,11 @@ func (s *scheduler) put(t step) {
 		case t.op == vec.AddSA && t.s.is(1) && last.op == vec.MulS:
 			last.op, last.a = vec.MulSAddA, t.a
 			return
-		case t.op == vec.Store && last.op == vec.MulS && i > 0 && s.steps[i-1].op == vec.MulA:
-			s.steps[i-1] = step{op: vec.MulASStore, s: last.s, a: s.steps[i-1].a, b: t.a}
-			s.steps = s.steps[:i]
+		case t.op == vec.MulS && last.op == vec.MulA:
+			last.op, last.s = vec.MulSA, t.s
 			return
-		case t.op == vec.Store && last.op == vec.MulA:
-			last.op, last.b = vec.MulAStore, t.a
-			return
-		case t.op == vec.Store && last.op == vec.AddSA:
-			last.op, last.b = vec.AddSAStore, t.a
-			return
-		case t.op == vec.Store && last.op == vec.MulS:
-			last.op, last.a = vec.MulSStore, t.a
+		case t.op == vec.AddS && last.op == vec.SetSA && last.s.is(1):
+			last.op, last.s = vec.SetAS, t.s
 			return
 		case t.op == vec.MulA && last.op == vec.SetSA:
 			last.op, last.b = vec.SetSAB, t.a

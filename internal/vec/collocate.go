@@ -2,35 +2,56 @@ package vec
 
 import "math"
 
-// Nodes is the width of the rows that [Collocate] works on.
+// Nodes is the width of the rows that a [Collocation] works on.
 const Nodes = 8
 
 // A Square is a matrix that multiplies a row of [Nodes] numbers from the right.
 type Square [Nodes][Nodes]float64
 
-// Collocate sets, for each c in the range of base and each i below [Nodes],
+// A Collocation describes, for each c in the range of Base and each i below [Nodes],
 //
-//	dst[c·Nodes+i] = base[c] + h·Σⱼ src[c·Nodes+j]·m[j][i].
+//	Dst[c·Nodes+i] = Base[c] + Σⱼ Src[c·Nodes+j]·Scale[j]·Matrix[j][i].
 //
-// It returns the largest over i of Σ_c (weights[c]·δ)², where δ is the change in dst,
-// or +Inf if one of those is NaN. The slices dst and src must not overlap.
-func Collocate(dst, base []float64, h float64, src []float64, m *Square, weights []float64) float64 {
-	return collocate(dst, base, h, src, m, weights)
+// The rows of Dst and Src are distinct, except that the last Late rows of Src may be
+// earlier ones of Dst. Those are read once they are set.
+type Collocation struct {
+	Dst, Base, Src []float64
+	Scale          *[Nodes]float64
+	Late           int
+	Matrix         *Square
 }
 
-func collocateGo(dst, base []float64, h float64, src []float64, m *Square, weights []float64) (largest float64) {
-	var changes [Nodes]float64
-	for c, b := range base {
-		s, d := (*[Nodes]float64)(src[c*Nodes:]), (*[Nodes]float64)(dst[c*Nodes:])
-		for i := range Nodes {
-			v := b + h*((s[0]*m[0][i]+s[1]*m[1][i]+s[2]*m[2][i]+s[3]*m[3][i])+(s[4]*m[4][i]+s[5]*m[5][i]+s[6]*m[6][i]+s[7]*m[7][i]))
-			change := weights[c] * (v - d[i])
-			d[i], changes[i] = v, changes[i]+change*change
+// Run sets Dst.
+func (c *Collocation) Run() { collocate(c, nil) }
+
+// Measure sets Dst. It returns the largest (weights[c]·δ)², where δ is a change in
+// row c, or +Inf if one of those is NaN.
+func (c *Collocation) Measure(weights []float64) float64 { return collocate(c, weights) }
+
+// Parts returns the collocation of the rows before the late ones, and that of those.
+func (c *Collocation) Parts() (early, late Collocation) {
+	n := len(c.Base) - c.Late
+	early = Collocation{Dst: c.Dst, Base: c.Base[:n], Src: c.Src, Scale: c.Scale, Matrix: c.Matrix}
+	late = Collocation{Dst: c.Dst[n*Nodes:], Base: c.Base[n:], Src: c.Src[n*Nodes:], Scale: c.Scale, Matrix: c.Matrix}
+	return early, late
+}
+
+func collocateGo(c *Collocation, weights []float64) (largest float64) {
+	for row, base := range c.Base {
+		s, d, m := [Nodes]float64(c.Src[row*Nodes:]), (*[Nodes]float64)(c.Dst[row*Nodes:]), c.Matrix
+		for j := range s {
+			s[j] *= c.Scale[j]
 		}
-	}
-	for _, change := range changes {
-		if largest = max(largest, change); math.IsNaN(change) {
-			return math.Inf(1)
+		for i, old := range d {
+			d[i] = base + ((s[0]*m[0][i] + s[1]*m[1][i] + s[2]*m[2][i] + s[3]*m[3][i]) + (s[4]*m[4][i] + s[5]*m[5][i] + s[6]*m[6][i] + s[7]*m[7][i]))
+			if weights == nil {
+				continue
+			}
+			if change := weights[row] * (d[i] - old); change*change > largest {
+				largest = change * change
+			} else if math.IsNaN(change) {
+				largest = math.Inf(1)
+			}
 		}
 	}
 	return largest

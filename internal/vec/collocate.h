@@ -1,63 +1,72 @@
-// Collocate. The file that includes this one has included norm.h, and defines the
+// Collocations. The file that includes this one has included norm.h, and defines the
 // name COLLOCATE.
 
-// NODE applies OP to number j of the source row at AX, and that row of the matrix.
-#define NODE(OP, j, M, R) SPREAD((8*j)(AX), S); OP(M, S, R)
+// SCALED puts a part of row j of the matrix in R, times its scale.
+#define SCALED(j, R) LOAD((64*j)(SI), R); MUL_BY((8*j)(BX), R, R)
 
-// func(dst, base, src, weights *float64, m *Square, n int, h float64) float64
-TEXT COLLOCATE(SB), NOSPLIT, $0-64
-	MOVQ base+8(FP), DX
-	MOVQ weights+24(FP), R8
-	MOVQ n+40(FP), R9
+// NODES sets T to a part of the row whose source is at AX. Four sums shorten the wait.
+#define NODES \
+	MUL_BY((AX), V1, T); \
+	MUL_BY(16(AX), V3, U); \
+	MUL_BY(32(AX), V5, Q); \
+	MUL_BY(48(AX), V7, V10); \
+	ADDMUL_BY(8(AX), V2, T); \
+	ADDMUL_BY(24(AX), V4, U); \
+	ADDMUL_BY(40(AX), V6, Q); \
+	ADDMUL_BY(56(AX), V8, V10); \
+	F_ADD(U, T, T); \
+	F_ADD(V10, Q, Q); \
+	F_ADD(Q, T, T); \
+	ADD_BY(WORDS_ON(DX, CX), T, T)
+
+#define NEXT_ROW(label) ADDQ $64, AX; ADDQ $64, DI; ADDQ $1, CX; IF_LESS(CX, R9, label)
+#define NEXT_COLUMNS    ADDQ $WIDTH, R10; IF_LESS(R10, $64, columns)
+
+// func(c *Collocation, weights *float64) float64
+TEXT COLLOCATE(SB), NOSPLIT, $0-24
+	MOVQ c+0(FP), R11
+	MOVQ weights+8(FP), R8
+	MOVQ Collocation_Base(R11), DX
+	MOVQ (Collocation_Base+8)(R11), R9
+	MOVQ Collocation_Scale(R11), BX
+	SPREAD(norm<>+24(SB), V9) // +Inf
 	CLEAR(V0) // the largest change
 	MOVQ $0, R10 // the offset within a row
 
 columns:
-	MOVQ m+32(FP), SI
+	MOVQ Collocation_Matrix(R11), SI
 	ADDQ R10, SI
-	SPREAD(h+48(FP), S)
-	AT(F_MUL, (SI), S, V1)
-	AT(F_MUL, 64(SI), S, V2)
-	AT(F_MUL, 128(SI), S, V3)
-	AT(F_MUL, 192(SI), S, V4)
-	AT(F_MUL, 256(SI), S, V5)
-	AT(F_MUL, 320(SI), S, V6)
-	AT(F_MUL, 384(SI), S, V7)
-	AT(F_MUL, 448(SI), S, V8)
-	CLEAR(V9)
-	MOVQ dst+0(FP), DI
+	SCALED(0, V1)
+	SCALED(1, V2)
+	SCALED(2, V3)
+	SCALED(3, V4)
+	SCALED(4, V5)
+	SCALED(5, V6)
+	SCALED(6, V7)
+	SCALED(7, V8)
+	MOVQ Collocation_Dst(R11), DI
 	ADDQ R10, DI
-	MOVQ src+16(FP), AX
+	MOVQ Collocation_Src(R11), AX
 	MOVQ $0, CX
+	IF_ZERO(R8, plain)
 
-rows:
-	// Two sums halve the latency.
-	NODE(F_MUL, 0, V1, T)
-	NODE(F_MUL, 4, V5, U)
-	NODE(F_ADDMUL, 1, V2, T)
-	NODE(F_ADDMUL, 5, V6, U)
-	NODE(F_ADDMUL, 2, V3, T)
-	NODE(F_ADDMUL, 6, V7, U)
-	NODE(F_ADDMUL, 3, V4, T)
-	NODE(F_ADDMUL, 7, V8, U)
-	F_ADD(U, T, T)
-	SPREAD(WORDS_ON(DX, CX), S)
-	F_ADD(S, T, T)
+measured:
+	NODES
 	AT(F_SUB, (DI), T, U)
 	SAVE(T, (DI))
-	SPREAD(WORDS_ON(R8, CX), S)
-	F_MUL(S, U, U)
-	F_ADDMUL(U, U, V9)
-	ADDQ $64, AX
-	ADDQ $64, DI
-	ADDQ $1, CX
-	IF_LESS(CX, R9, rows)
+	MUL_BY(WORDS_ON(R8, CX), U, U)
+	F_MUL(U, U, U)
+	F_MIN_NUM(V9, U, U)
+	F_MAX(U, V0, V0)
+	NEXT_ROW(measured)
+	NEXT_COLUMNS
+	SAVE_MAX(ret+16(FP))
+	FINISH
 
-	SPREAD(norm<>+24(SB), V10) // +Inf
-	F_MIN_NUM(V10, V9, V9)
-	F_MAX(V9, V0, V0)
-	ADDQ $WIDTH, R10
-	IF_LESS(R10, $64, columns)
-
-	SAVE_MAX(ret+56(FP))
+plain:
+	NODES
+	SAVE(T, (DI))
+	NEXT_ROW(plain)
+	NEXT_COLUMNS
+	MOVQ R8, ret+16(FP)
 	FINISH

@@ -17,7 +17,7 @@ func (in *instruction) row(m *Memory, i int) []float64 {
 
 func (in *instruction) apply(acc []float64, m *Memory) {
 	row := func(i int) []float64 { return in.row(m, i)[:len(acc)] }
-	switch in.op {
+	switch in.op &^ storing {
 	case SetS:
 		s := in.scalar(m)
 		for i := range acc {
@@ -39,6 +39,11 @@ func (in *instruction) apply(acc []float64, m *Memory) {
 		a, b := row(0), row(1)
 		for i := range acc {
 			acc[i] = a[i] * b[i]
+		}
+	case SetAS:
+		s, a := in.scalar(m), row(0)
+		for i := range acc {
+			acc[i] = a[i] + s
 		}
 	case AddA:
 		a := row(0)
@@ -79,6 +84,20 @@ func (in *instruction) apply(acc []float64, m *Memory) {
 		a := row(0)
 		for i := range acc {
 			acc[i] *= a[i]
+		}
+	case MulSA:
+		s, a := in.scalar(m), row(0)
+		for i := range acc {
+			acc[i] = acc[i] * a[i] * s
+		}
+	case Squared:
+		for i := range acc {
+			acc[i] *= acc[i]
+		}
+	case SOver:
+		s := in.scalar(m)
+		for i := range acc {
+			acc[i] = s / acc[i]
 		}
 	case MulAddS:
 		s, a := in.scalar(m), row(0)
@@ -152,30 +171,6 @@ func (in *instruction) apply(acc []float64, m *Memory) {
 		}
 	case resume:
 		copy(acc, row(1))
-	case MulSStore:
-		s, a := in.scalar(m), row(0)
-		for i := range acc {
-			acc[i] *= s
-			a[i] = acc[i]
-		}
-	case MulAStore:
-		a, b := row(0), row(1)
-		for i := range acc {
-			acc[i] *= a[i]
-			b[i] = acc[i]
-		}
-	case AddSAStore:
-		s, a, b := in.scalar(m), row(0), row(1)
-		for i := range acc {
-			acc[i] += s * a[i]
-			b[i] = acc[i]
-		}
-	case MulASStore:
-		s, a, b := in.scalar(m), row(0), row(1)
-		for i := range acc {
-			acc[i] = acc[i] * a[i] * s
-			b[i] = acc[i]
-		}
 	case Store:
 		copy(row(0), acc)
 	}

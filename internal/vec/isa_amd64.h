@@ -126,6 +126,17 @@
 // AT is an operation whose first operand is in memory.
 #define AT(OP, at, y, r) OP(at, y, r)
 
+// These take one number in memory for their first operand. They may use S.
+#ifdef ZMM
+#define MUL_BY(at, y, r)    VMULPD.BCST at, y, r
+#define ADD_BY(at, y, r)    VADDPD.BCST at, y, r
+#define ADDMUL_BY(at, y, r) VFMADD231PD.BCST at, y, r
+#else
+#define MUL_BY(at, y, r)    SPREAD(at, S); F_MUL(S, y, r)
+#define ADD_BY(at, y, r)    SPREAD(at, S); F_ADD(S, y, r)
+#define ADDMUL_BY(at, y, r) SPREAD(at, S); F_ADDMUL(S, y, r)
+#endif
+
 // TERM is a step of Horner's rule, r = r·x + the number at an address.
 #define TERM(at, x, r)            VFMADD213PD at, x, r
 #define TERMS(first, next, x, r) TERM(first, x, r); TERM(next, x, r)
@@ -191,18 +202,22 @@
 #define IF_ZERO_AT(at, label)     CMPQ at, $0; JEQ label
 #define UNLESS_AT(at, n, label)   CMPQ at, $(n); JNE label
 #define COUNT(n, r, label)        ADDQ $(n), r; JNE label // until r is 0
+#define AT_ADDRESS(OP, r)         OP r // for JMP and CALL
 #define FINISH                    VZEROUPPER; RET
 
+#ifndef LINKED
 // Loads bound the speed of the machine, so it reads an instruction as two words,
-// into R10 and R11, and takes them apart in registers. OPERAND puts in R the
-// address of operand i, whose index is in DX.
-#define FETCH    MOVQ (SI), R10; MOVBLZX R10, CX; MOVQ (R8)(CX*8), CX
-#define DISPATCH FETCH; JMP CX
-#define ENTER    FETCH; CALL CX
+// into R10 and R11, and takes them apart in registers. R12, R13 and R15 select the
+// bytes of the three segments.
+#define FETCH    MOVQ (SI), R10
+#define HANDLER  FETCH; MOVBLZX R10, CX; MOVQ (R8)(CX*8), CX
+#define DISPATCH HANDLER; JMP CX
+#define ENTER    MOVL $0x808, R12; MOVL $0x810, R13; MOVL $0x818, R15; HANDLER; CALL CX
 
-#define OPERAND(i, R) MOVL R10, R; SHRL $(8+8*i), R; MOVBLZX R, R; MOVQ (DI)(R*8), R; LEAQ (R)(DX*8), R
+#define OPERAND(selector, index, R) BEXTRL selector, R10, R; MOVQ (DI)(R*8), R; LEAQ (R)(index*8), R
 
-#define AT_A  MOVQ R10, DX; SHRQ $32, DX; OPERAND(0, AX)
-#define AT_B  MOVQ 8(SI), R11; MOVL R11, DX; OPERAND(1, BX)
-#define AT_S  MOVL 12(SI), DX; OPERAND(2, CX)
-#define AT_BS AT_B; MOVQ R11, DX; SHRQ $32, DX; OPERAND(2, CX)
+#define AT_A  MOVQ R10, DX; SHRQ $32, DX; OPERAND(R12, DX, AX)
+#define AT_B  MOVQ 8(SI), R11; MOVL R11, DX; OPERAND(R13, DX, BX)
+#define AT_S  MOVL 12(SI), DX; OPERAND(R15, DX, CX)
+#define AT_BS AT_B; SHRQ $32, R11; OPERAND(R15, R11, CX)
+#endif

@@ -80,6 +80,10 @@
 
 #define AT(OP, at, y, r) LOAD(at, FETCHED); OP(FETCHED, y, r)
 
+#define MUL_BY(at, y, r)    SPREAD(at, S); F_MUL(S, y, r)
+#define ADD_BY(at, y, r)    SPREAD(at, S); F_ADD(S, y, r)
+#define ADDMUL_BY(at, y, r) FACTOR(at, S); F_ADDMUL_BY(y, S, r)
+
 // FMLA adds to its destination, so two steps in turn save the copy.
 #define TERM(at, x, r)           LOAD(at, FETCHED); F_ADDMUL(x, r, FETCHED); COPY(FETCHED, r)
 #define TERMS(first, next, x, r) LOAD(first, FETCHED); F_ADDMUL(x, r, FETCHED); LOAD(next, r); F_ADDMUL(x, FETCHED, r)
@@ -133,11 +137,14 @@
 #define IF_ZERO_AT(at, label)     MOVD at, R7; CBZ R7, label
 #define UNLESS_AT(at, n, label)   MOVD at, R7; CMP $(n), R7; BNE label
 #define COUNT(n, r, label)        ADDS $(n), r; BNE label
+#define AT_ADDRESS(OP, r)         OP (r)
 #define FINISH                    RET
 
-#define FETCH    LDP (SI), (R10, R11); AND $255, R10, CX; MOVD (R8)(CX<<3), CX
-#define DISPATCH FETCH; JMP (CX)
-#define ENTER    FETCH; CALL (CX)
+#ifndef LINKED
+#define FETCH    LDP (SI), (R10, R11)
+#define HANDLER  FETCH; AND $255, R10, CX; MOVD (R8)(CX<<3), CX
+#define DISPATCH HANDLER; JMP (CX)
+#define ENTER    HANDLER; CALL (CX)
 
 #define OPERAND(i, r) UBFX $(8+8*i), R10, $8, r; MOVD (DI)(r<<3), r
 
@@ -145,3 +152,4 @@
 #define AT_B  OPERAND(1, BX); ADD R11.UXTW<<3, BX
 #define AT_S  OPERAND(2, CX); LSR $32, R11, DX; ADD DX<<3, CX
 #define AT_BS AT_B; AT_S
+#endif

@@ -8,50 +8,55 @@ type Op uint8
 
 // The operations.
 const (
-	end        Op = iota
-	SetS          // acc = s
-	SetSA         // acc = s·a
-	SetSAB        // acc = s·a·b
-	SetA          // acc = a
-	SetAB         // acc = a·b
-	AddA          // acc += a
-	AddAB         // acc += a·b
-	MulSAddA      // acc = acc·s + a
-	AddS          // acc += s
-	AddSA         // acc += s·a
-	AddSAB        // acc += s·a·b
-	MulS          // acc *= s
-	MulA          // acc *= a
-	MulAddS       // acc = acc·a + s
-	DivA          // acc /= a
-	Sqrt          // acc = √acc
-	MaxS          // acc = max(acc, s), where s is not NaN
-	MinS          // acc = min(acc, s), where s is not NaN
-	MaxA          // acc = max(acc, a)
-	Shift52       // shift the bits of acc left by 52, from mantissa to exponent
-	AndS          // keep the bits of acc that s has
-	XorA          // flip the bits of acc that a has
-	Select        // acc = a where acc > 0, and b elsewhere
-	Gate          // acc = 0 where a is 0
-	Exp           // acc = exp acc
-	Expm1         // acc = exp acc − 1
-	Tanh          // acc = tanh acc
-	Log           // acc = b = ln a, where b is not a
-	Sin           // acc = b = sin a, likewise
-	SinCos        // acc = b = sin a and s = cos a, where s is a row and all three differ
-	MulSStore     // acc *= s, then a = acc
-	MulAStore     // acc *= a, then b = acc
-	AddSAStore    // acc += s·a, then b = acc
-	MulASStore    // acc = acc·a·s, then b = acc
-	Store         // a = acc
+	end      Op = 2 * iota
+	SetS        // acc = s
+	SetSA       // acc = s·a
+	SetSAB      // acc = s·a·b
+	SetA        // acc = a
+	SetAB       // acc = a·b
+	SetAS       // acc = a + s
+	AddA        // acc += a
+	AddAB       // acc += a·b
+	MulSAddA    // acc = acc·s + a
+	AddS        // acc += s
+	AddSA       // acc += s·a
+	AddSAB      // acc += s·a·b
+	MulS        // acc *= s
+	MulA        // acc *= a
+	MulSA       // acc = acc·a·s
+	MulAddS     // acc = acc·a + s
+	Squared     // acc *= acc
+	DivA        // acc /= a
+	SOver       // acc = s/acc
 
 	// Append puts these for SetSAB and AddSAB where a is b, to save a load.
 	setSAA
 	addSAA
 
+	Sqrt    // acc = √acc
+	MaxS    // acc = max(acc, s), where s is not NaN
+	MinS    // acc = min(acc, s), where s is not NaN
+	MaxA    // acc = max(acc, a)
+	Shift52 // shift the bits of acc left by 52, from mantissa to exponent
+	AndS    // keep the bits of acc that s has
+	XorA    // flip the bits of acc that a has
+	Select  // acc = a where acc > 0, and b elsewhere
+	Gate    // acc = 0 where a is 0
+	Exp     // acc = exp acc
+	Expm1   // acc = exp acc − 1
+	Tanh    // acc = tanh acc
+	Log     // acc = b = ln a, where b is not a
+	Sin     // acc = b = sin a, likewise
+	SinCos  // acc = b = sin a and s = cos a, where s is a row and all three differ
+	Store   // a = acc
+
 	// Append puts this after Log, Sin and SinCos. The assembly code skips it unless it
 	// had to stop for Go to mend b.
 	resume // acc = b
+
+	// Append adds this to an operation before Sqrt that a Store follows. The assembly
+	// code then does both.
+	storing = 1
 )
 
 // Memory is what a program reads and writes: a few slices, or segments.
@@ -87,7 +92,11 @@ func (p *Program) Append(op Op, s, a, b Ref) {
 	for i, r := range [3]Ref{a, b, s} {
 		in.segment[i], in.index[i] = uint8(r.Segment*sliceWords), uint32(r.Index)
 	}
-	p.code = append(p.code[:max(len(p.code)-1, 0)], in)
+	p.code = p.code[:max(len(p.code)-1, 0)]
+	if last := len(p.code) - 1; op == Store && last >= 0 && p.code[last].op < Sqrt {
+		p.code[last].op |= storing
+	}
+	p.code = append(p.code, in)
 	if op == Log || op == Sin || op == SinCos {
 		in.op = resume
 		p.code = append(p.code, in)

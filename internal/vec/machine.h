@@ -9,6 +9,7 @@
 #define SETSA(R, o)   AT(F_MUL, o(AX), S, R)
 #define SETSAB(R, o)  SETSA(R, o); AT(F_MUL, o(BX), R, R)
 #define PLUSS(R, o)   F_ADD(S, R, R)
+#define SETAS(R, o)   AT(F_ADD, o(AX), S, R)
 #define ADDSA(R, o)   AT(F_ADDMUL, o(AX), S, R)
 #define ADDSAB(R, o)  SETSA(T, o); AT(F_ADDMUL, o(BX), T, R)
 #define SETSAA(R, o)  SETA(T, o); F_MUL(T, S, R); F_MUL(T, R, R)
@@ -19,9 +20,12 @@
 #define ADDAB(R, o)   SETA(T, o); AT(F_ADDMUL, o(BX), T, R)
 #define MULS(R, o)    F_MUL(S, R, R)
 #define MULA(R, o)    AT(F_MUL, o(AX), R, R)
+#define MULSA(R, o)   MULA(R, o); MULS(R, o)
+#define SQUARE(R, o)  F_MUL(R, R, R)
 #define MULADDS(R, o) AT(F_MULADD, o(AX), S, R)
 #define MULSADD(R, o) TERM(o(AX), S, R)
 #define DIVA(R, o)    AT(F_DIV, o(AX), R, R)
+#define SOVER(R, o)   F_DIV(R, S, R)
 #define SQRT(R, o)    F_SQRT(R)
 #define MAXS(R, o)    F_MAX(R, S, R)
 #define MINS(R, o)    F_MIN(R, S, R)
@@ -35,17 +39,24 @@
 #define STORE(R, o)   SAVE(R, o(AX))
 #define STOREB(R, o)  SAVE(R, o(BX))
 
-// A store that rides on an operation saves a jump.
-#define MULASTORE(R, o)  MULA(R, o); STOREB(R, o)
-#define ADDSASTORE(R, o) ADDSA(R, o); STOREB(R, o)
-#define MULASSTORE(R, o) MULA(R, o); MULS(R, o); STOREB(R, o)
-#define MULSSTORE(R, o)  MULS(R, o); STORE(R, o)
-
 #include "elementary.h"
 
 // The machine is threaded code: each operation ends by jumping to the next.
 // The instruction is at SI, the Memory at DI, the jump table at R8 and the
 // table of constants at R9.
+#ifndef LINKED
+#define SIZE instruction__size
+#else
+// A linked instruction holds the addresses themselves.
+#define SIZE     link__size
+#define FETCH
+#define DISPATCH MOVQ link_handler(SI), CX; AT_ADDRESS(JMP, CX)
+#define AT_A     MOVQ link_operands(SI), AX
+#define AT_B     MOVQ (link_operands+8)(SI), BX
+#define AT_S     MOVQ (link_operands+16)(SI), CX
+#define AT_BS    AT_B; AT_S
+#endif
+
 #define GET_S AT_S; SPREAD((CX), S)
 #define GET_A AT_A
 #define GET_B AT_B
@@ -58,9 +69,18 @@
 
 #define BEGIN(code, name) \
 	DATA MACHINE+(8*code)(SB)/8, $name<>(SB); \
-	TEXT name<>(SB), NOSPLIT|NOFRAME, $0
+	TEXT name<>(SB), NOSPLIT|NOFRAME, $0; \
+	PCALIGN $64
 
-#define OP(code, name, GET, F) BEGIN(code, name); GET; EACH(F); ADDQ $16, SI; DISPATCH
+#define OP(code, name, GET, F) BEGIN(code, name); GET; EACH(F); ADDQ $SIZE, SI; DISPATCH
+
+// An operation of a PAIR has a twin that also does the Store after it, to save a jump.
+#define PAIR(code, name, twin, GET, F) \
+	OP(code, name, GET, F); \
+	BEGIN((code+const_storing), twin); \
+	GET; EACH(F); ADDQ $SIZE, SI; \
+	FETCH; GET_A; EACH(STORE); ADDQ $SIZE, SI; \
+	DISPATCH
 
 // A PARTIAL operation is right for a from low to high. Otherwise the machine
 // stops on it. Given a NaN, WIDEN keeps the bounds.
@@ -74,7 +94,7 @@
 	EACH(WIDEN); \
 	LOAD(K(low), S); ABOVE(T, S); IF_ANY(stop); \
 	LOAD(K(high), S); ABOVE(S, U); IF_ANY(stop); \
-	ADDQ $32, SI; \
+	ADDQ $(2*SIZE), SI; \
 	DISPATCH; \
 stop: \
 	FINISH
@@ -82,21 +102,27 @@ stop: \
 BEGIN(const_end, end)
 	FINISH
 
-OP(const_SetS, setS, GET_S, SETS)
-OP(const_SetSA, setSA, GET_SA, SETSA)
-OP(const_SetSAB, setSAB, GET_SAB, SETSAB)
-OP(const_SetA, setA, GET_A, SETA)
-OP(const_SetAB, setAB, GET_AB, SETAB)
-OP(const_AddA, addA, GET_A, ADDA)
-OP(const_AddAB, addAB, GET_AB, ADDAB)
-OP(const_MulSAddA, mulSAddA, GET_SA, MULSADD)
-OP(const_AddS, addS, GET_S, PLUSS)
-OP(const_AddSA, addSA, GET_SA, ADDSA)
-OP(const_AddSAB, addSAB, GET_SAB, ADDSAB)
-OP(const_MulS, mulS, GET_S, MULS)
-OP(const_MulA, mulA, GET_A, MULA)
-OP(const_MulAddS, mulAddS, GET_SA, MULADDS)
-OP(const_DivA, divA, GET_A, DIVA)
+PAIR(const_SetS, setS, setSStore, GET_S, SETS)
+PAIR(const_SetSA, setSA, setSAStore, GET_SA, SETSA)
+PAIR(const_SetSAB, setSAB, setSABStore, GET_SAB, SETSAB)
+PAIR(const_SetA, setA, setAStore, GET_A, SETA)
+PAIR(const_SetAB, setAB, setABStore, GET_AB, SETAB)
+PAIR(const_SetAS, setAS, setASStore, GET_SA, SETAS)
+PAIR(const_AddA, addA, addAStore, GET_A, ADDA)
+PAIR(const_AddAB, addAB, addABStore, GET_AB, ADDAB)
+PAIR(const_MulSAddA, mulSAddA, mulSAddAStore, GET_SA, MULSADD)
+PAIR(const_AddS, addS, addSStore, GET_S, PLUSS)
+PAIR(const_AddSA, addSA, addSAStore, GET_SA, ADDSA)
+PAIR(const_AddSAB, addSAB, addSABStore, GET_SAB, ADDSAB)
+PAIR(const_MulS, mulS, mulSStore, GET_S, MULS)
+PAIR(const_MulA, mulA, mulAStore, GET_A, MULA)
+PAIR(const_MulSA, mulSA, mulSAStore, GET_SA, MULSA)
+PAIR(const_MulAddS, mulAddS, mulAddSStore, GET_SA, MULADDS)
+PAIR(const_Squared, square, squareStore, GET_NOTHING, SQUARE)
+PAIR(const_DivA, divA, divAStore, GET_A, DIVA)
+PAIR(const_SOver, sOver, sOverStore, GET_S, SOVER)
+PAIR(const_setSAA, setSAA, setSAAStore, GET_SA, SETSAA)
+PAIR(const_addSAA, addSAA, addSAAStore, GET_SA, ADDSAA)
 OP(const_Sqrt, sqrt, GET_NOTHING, SQRT)
 OP(const_MaxS, maxS, GET_S, MAXS)
 OP(const_MinS, minS, GET_S, MINS)
@@ -112,13 +138,7 @@ OP(const_Tanh, tanh, GET_NOTHING, TANH)
 PARTIAL(const_Log, log, LOG, const_kLeast, const_kGreatest)
 PARTIAL(const_Sin, sin, SIN, const_kLeastAngle, const_kGreatestAngle)
 PARTIAL(const_SinCos, sinCos, SINCOS, const_kLeastAngle, const_kGreatestAngle)
-OP(const_MulSStore, mulSStore, GET_SA, MULSSTORE)
-OP(const_MulAStore, mulAStore, GET_AB, MULASTORE)
-OP(const_AddSAStore, addSAStore, GET_SAB, ADDSASTORE)
-OP(const_MulASStore, mulASStore, GET_SAB, MULASSTORE)
 OP(const_Store, store, GET_A, STORE)
-OP(const_setSAA, setSAA, GET_SA, SETSAA)
-OP(const_addSAA, addSAA, GET_SA, ADDSAA)
 OP(const_resume, resume, GET_B, RESUME)
 GLOBL MACHINE(SB), RODATA|NOPTR, $(8*const_resume+8)
 
@@ -133,5 +153,16 @@ TEXT ·runOn(SB), NOSPLIT, $0-32
 	SUB_FROM(code+0(FP), SI)
 	SHRQ $4, SI
 	MOVQ SI, ret+24(FP)
+	RET
+
+// func runLinked(code *link) int
+TEXT ·runLinked(SB), NOSPLIT, $0-16
+	MOVQ code+0(FP), SI
+	MOVQ ·table(SB), R9
+	MOVQ link_handler(SI), CX
+	AT_ADDRESS(CALL, CX)
+	SUB_FROM(code+0(FP), SI)
+	SHRQ $5, SI
+	MOVQ SI, ret+8(FP)
 	RET
 #endif

@@ -8,7 +8,7 @@ var active = widest()
 
 func widest() path {
 	switch x := cpu.X86; {
-	case !x.HasAVX2 || !x.HasFMA:
+	case !x.HasAVX2 || !x.HasFMA || !x.HasBMI1:
 		return portable
 	case !x.HasAVX512F || !x.HasAVX512DQ:
 		return basic
@@ -16,13 +16,15 @@ func widest() path {
 	return avx512
 }
 
-var machineAVX512x8, machineAVX512x16, machineAVX512, machineAVX512x96 machine
+var machineAVX512x8, machineAVX512x16, machineAVX512, machineAVX512x96, machineAVX512Linked machine
 
 // machines holds the machine for each path and each width over 8.
 var machines = [...][Double/8 + 1]*machine{
 	basic:  {&machineOne, &machineBasicx8, &machineBasicx16, Lanes / 8: &machineBasic},
 	avx512: {&machineOne, &machineAVX512x8, &machineAVX512x16, Lanes / 8: &machineAVX512, Double / 8: &machineAVX512x96},
 }
+
+var linkedMachines = [...]*machine{basic: &machineBasicLinked, avx512: &machineAVX512Linked}
 
 // transposeBlocks transposes the whole blocks of 4×4, and returns their extent.
 func transposeBlocks(dst, src Matrix, rows, columns int) (int, int) {

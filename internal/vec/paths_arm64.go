@@ -18,4 +18,6 @@ var machines = [...][Lanes/8 + 1]*machine{
 	basic: {&machineOne, &machineBasicx8, &machineBasicx16, Lanes / 8: &machineBasic},
 }
 
+var linkedMachines = [...]*machine{basic: &machineBasicLinked}
+
 func transposeBlocks(_, _ Matrix, _, _ int) (rows, columns int) { return 0, 0 }

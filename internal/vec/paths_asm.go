@@ -56,10 +56,10 @@ func largest(values []float64) (peak float64, rest []float64) {
 	}
 }
 
-// A machine is the start of a jump table, which the assembly code fills in.
-type machine uintptr
+// A machine is a jump table, which the assembly code fills in.
+type machine [resume + 1]uintptr
 
-var machineOne, machineBasicx8, machineBasicx16, machineBasic machine
+var machineOne, machineBasicx8, machineBasicx16, machineBasic, machineBasicLinked machine
 
 func (p *Program) run(m *Memory, width int) {
 	code, width := p.listing(width)
@@ -77,16 +77,50 @@ func (p *Program) run(m *Memory, width int) {
 	}
 }
 
-func collocate(dst, base []float64, h float64, src []float64, m *Square, weights []float64) float64 {
-	n := len(base)
+func (l *Linked) link() {
+	if active == portable {
+		return
+	}
+	for _, in := range l.program.code {
+		linked := link{handler: linkedMachines[active][in.op]}
+		for i, index := range in.index {
+			if segment := l.memory[in.segment[i]/sliceWords]; int(index) < len(segment) {
+				linked.operands[i] = &segment[index]
+			}
+		}
+		l.code = append(l.code, linked)
+	}
+}
+
+func (l *Linked) run() {
+	if len(l.code) == 0 {
+		l.program.Run(l.memory, Nodes)
+		return
+	}
+	for at := runLinked(&l.code[0]); at < len(l.code)-1; at += 1 + runLinked(&l.code[at+1]) {
+		l.program.code[at].mend(l.memory, Nodes)
+	}
+}
+
+func collocate(c *Collocation, weights []float64) float64 {
+	n := len(c.Base)
 	if active == portable || n == 0 {
-		return collocateGo(dst, base, h, src, m, weights)
+		return collocateGo(c, weights)
 	}
-	_, _, _ = dst[n*Nodes-1], src[n*Nodes-1], weights[n-1]
+	_, _ = c.Dst[n*Nodes-1], c.Src[n*Nodes-1]
+	if weights != nil {
+		_ = weights[n-1]
+	}
 	if x86 && active == avx512 {
-		return collocateAVX512(&dst[0], &base[0], &src[0], &weights[0], m, n, h)
+		return collocateAVX512(c, unsafe.SliceData(weights))
 	}
-	return collocateBasic(&dst[0], &base[0], &src[0], &weights[0], m, n, h)
+	if c.Late == 0 {
+		return collocateBasic(c, unsafe.SliceData(weights))
+	}
+	// Narrower registers go through all the rows once for each part of a row.
+	early, late := c.Parts()
+	first := collocate(&early, weights)
+	return max(first, collocate(&late, weights[min(len(weights), len(early.Base)):]))
 }
 
 func multiply(p *Product) {
@@ -108,10 +142,13 @@ func multiplyPanel(t *panel) {
 	}
 }
 
-// runOn returns the number of instructions that it finished.
+// runOn returns the number of instructions that it finished, and so does runLinked.
 //
 //go:noescape
 func runOn(code *instruction, m *Memory, machine *machine) int
+
+//go:noescape
+func runLinked(code *link) int
 
 //go:noescape
 func combineBasic(dst, base, coef, rows *float64, n, terms, stride int, h float64)
@@ -135,10 +172,10 @@ func largestBasic(values *float64, n int) float64
 func largestAVX512(values *float64, n int) float64
 
 //go:noescape
-func collocateBasic(dst, base, src, weights *float64, m *Square, n int, h float64) float64
+func collocateBasic(c *Collocation, weights *float64) float64
 
 //go:noescape
-func collocateAVX512(dst, base, src, weights *float64, m *Square, n int, h float64) float64
+func collocateAVX512(c *Collocation, weights *float64) float64
 
 //go:noescape
 func multiplyBasic(t *panel)

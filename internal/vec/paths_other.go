@@ -21,10 +21,12 @@ func (p *Program) run(m *Memory, width int) {
 	runGo(code, m, width)
 }
 
+func (*Linked) link() {}
+
+func (l *Linked) run() { l.program.Run(l.memory, Nodes) }
+
 func multiply(p *Product) { multiplyGo(p) }
 
 func transposeBlocks(_, _ Matrix, _, _ int) (rows, columns int) { return 0, 0 }
 
-func collocate(dst, base []float64, h float64, src []float64, m *Square, weights []float64) float64 {
-	return collocateGo(dst, base, h, src, m, weights)
-}
+func collocate(c *Collocation, weights []float64) float64 { return collocateGo(c, weights) }

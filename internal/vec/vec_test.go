@@ -110,18 +110,21 @@ func TestLargest(t *testing.T) {
 // Each operation is held against the portable one, NaN and Inf included.
 func TestOperations(t *testing.T) {
 	onEveryPath(t, func(t *testing.T, rng *rand.Rand) {
-		for op := SetS; op < Store; op++ {
+		for op := SetS; op < Store; op += 2 {
 			start, rows, scalars := normals(rng, Lanes), normals(rng, 2*Lanes+1), []float64{1, rng.NormFloat64()}
 			start[3], rows[6], start[20], rows[41] = math.NaN(), math.NaN(), math.Inf(1), math.Inf(-1)
 			m := Memory{0: start, 2: scalars, 5: make([]float64, Lanes), 9: rows}
 			if op == Log || op == Sin || op == SinCos {
 				continue // their rows may not overlap, and TestElementaryFunctions has them
 			}
+			if op == setSAA || op == addSAA {
+				continue // Append puts them in by itself
+			}
 			var p Program
 			p.Append(SetSA, Ref{2, 0}, Ref{0, 0}, Ref{})
 			p.Append(op, Ref{2, 1}, Ref{9, 1}, Ref{9, Lanes + 1})
 			p.Append(op, Ref{2, 1}, Ref{9, 2}, Ref{9, 2})
-			p.Append(Store, Ref{}, Ref{5, 0}, Ref{})
+			p.Append(Store, Ref{}, Ref{5, 0}, Ref{}) // which the second does by itself, if it can
 
 			var narrower []float64
 			for _, lanes := range []int{1, 8, 16, Lanes} {
@@ -139,6 +142,33 @@ func TestOperations(t *testing.T) {
 				}
 				narrower = got[5][:lanes]
 			}
+			var linked Linked
+			linked.Link(&p, &m)
+			linked.Run()
+			if !cmp.Equal(narrower[:Nodes], m[5][:Nodes], cmpopts.EquateNaNs()) {
+				t.Errorf("operation %d differs once it is linked", op)
+			}
+		}
+	})
+}
+
+// A linked program goes on after each angle or logarithm that it leaves to Go.
+func TestLinkedProgramResumes(t *testing.T) {
+	onEveryPath(t, func(t *testing.T, _ *rand.Rand) {
+		x := []float64{1, 1e300, 2, 3, 1e-310, 4, 5, 6}
+		m := Memory{x, Make(3 * Nodes)}
+		var p Program
+		p.Append(Sin, Ref{}, Ref{0, 0}, Ref{1, 0})
+		p.Append(Log, Ref{}, Ref{0, 0}, Ref{1, Nodes})
+		p.Append(AddA, Ref{}, Ref{1, 0}, Ref{})
+		p.Append(Store, Ref{}, Ref{1, 2 * Nodes}, Ref{})
+		var linked Linked
+		linked.Link(&p, &m)
+		linked.Run()
+		want := make([]float64, Nodes)
+		mapTo(want, x, func(x float64) float64 { return math.Sin(x) + LogOf(x) })
+		if diff := cmp.Diff(want, m[1][2*Nodes:], toRounding); diff != "" {
+			t.Error(diff)
 		}
 	})
 }

@@ -1,0 +1,6 @@
+#define LINKED
+#include "isa_arm64.h"
+
+#define EACH(F) EACH_8(F)
+#define MACHINE ·machineBasicLinked
+#include "machine.h"
