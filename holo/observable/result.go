@@ -31,11 +31,7 @@ func (r *Result) Storable() (*holo.Model, error) {
 	m.Functions = maps.Clone(m.Functions)
 	for _, d := range r.Sets {
 		for _, declared := range d.Observable.Functions {
-			f := m.Functions[declared.Name]
-			b, blackening := f.(metricfn.Blackening)
-			if blackening {
-				f = b.G
-			}
+			f, wrap := unwrap(m.Functions[declared.Name])
 			if _, stored := f.(*metricfn.Spline); stored || d.Observable.Setup.Functions[declared.Name] == nil {
 				continue
 			}
@@ -47,10 +43,7 @@ func (r *Result) Storable() (*holo.Model, error) {
 			if err != nil {
 				return nil, err
 			}
-			m.Functions[declared.Name] = f
-			if blackening {
-				m.Functions[declared.Name] = metricfn.Blackening{G: f}
-			}
+			m.Functions[declared.Name] = wrap(f)
 		}
 	}
 	return &m, nil
@@ -99,7 +92,10 @@ func (o *Observable) Profiles(m *holo.Model) (profiles []Profile, err error) {
 		p := Profile{Curve: c}
 		if c.At == nil {
 			p.Values = m.At(c.Name, c.Points...)
-		} else if p.Values, err = c.At(m, c.Points...); err != nil {
+		} else {
+			p.Values, err = c.At(m, c.Points...)
+		}
+		if err != nil {
 			return nil, err
 		}
 		profiles = append(profiles, p)

@@ -117,16 +117,9 @@ func (o *Observable) addUnseen(ctx context.Context, columns [][]holo.Estimate, m
 		if !ok {
 			continue
 		}
-		f := m.Functions[name]
-		b, blackening := f.(metricfn.Blackening)
-		if blackening {
-			f = b.G
-		}
-		moved, changed := o.complete(m), metricfn.Fixed(func(z float64) float64 { return f.At(z) + step*unseen.At(z) }, b.Breakpoints()...)
-		moved.Functions[name] = changed
-		if blackening {
-			moved.Functions[name] = metricfn.Blackening{G: changed}
-		}
+		f, wrap := unwrap(m.Functions[name])
+		moved := o.complete(m)
+		moved.Functions[name] = wrap(metricfn.Fixed(func(z float64) float64 { return f.At(z) + step*unseen.At(z) }, metricfn.Blackening{G: f}.Breakpoints()...))
 		solved, err := o.Solve(ctx, moved, x)
 		if err != nil {
 			return err
@@ -138,6 +131,14 @@ func (o *Observable) addUnseen(ctx context.Context, columns [][]holo.Estimate, m
 		}
 	}
 	return nil
+}
+
+// unwrap returns what a fit learns of f, and how to make such a function of another.
+func unwrap(f metricfn.Func) (inner metricfn.Func, wrap func(metricfn.Func) metricfn.Func) {
+	if b, ok := f.(metricfn.Blackening); ok {
+		return b.G, func(g metricfn.Func) metricfn.Func { return metricfn.Blackening{G: g} }
+	}
+	return f, func(g metricfn.Func) metricfn.Func { return g }
 }
 
 // Continue is [Observable.Predict] for the observable [Observable.Of] the model.

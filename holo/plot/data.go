@@ -67,7 +67,7 @@ func newSet(r *observable.Result, k int) set {
 }
 
 // panels returns one for each output or, if there are several groups, for each column.
-func (s set) panels(ctx context.Context) (panels []figure.Data) {
+func (s set) panels(ctx context.Context) (panels []measured) {
 	o, x := s.Observable, make([][]float64, len(s.groups))
 	fitted := make([][][]float64, len(s.groups))
 	for i, g := range s.groups {
@@ -83,31 +83,31 @@ func (s set) panels(ctx context.Context) (panels []figure.Data) {
 			symbol = o.Outputs[c.Output].Label()
 		}
 		if len(s.groups) > 1 || c.Output != last {
-			panels, last = append(panels, figure.Data{XLabel: o.Inputs[s.axis].Label(), YLabel: symbol}), c.Output
+			panels, last = append(panels, measured{XLabel: o.Inputs[s.axis].Label(), YLabel: symbol}), c.Output
 		}
 		panel := &panels[len(panels)-1]
 		for i, g := range s.groups {
-			part := s.part(k, g.rows)
-			part.Color = figure.Color(len(panel.Parts))
+			p := s.part(k, g.rows)
+			p.Color = figure.Color(len(panel.Parts))
 			switch {
 			case len(s.groups) > mostColours:
-				part.Color = figure.Blue
+				p.Color = figure.Blue
 			case len(s.groups) > 1:
-				part.Label = g.label
+				p.Label = g.label
 			default:
-				part.Label = c.Symbol
+				p.Label = c.Symbol
 			}
 			if fitted[i] != nil {
-				part.CurveX, part.CurveY = x[i], fitted[i][k]
+				p.CurveX, p.CurveY = x[i], fitted[i][k]
 			}
-			panel.Parts = append(panel.Parts, part)
+			panel.Parts = append(panel.Parts, p)
 		}
 	}
 	return panels
 }
 
 // part returns some rows of column k. Samples are shown by their means.
-func (s set) part(k int, rows []int) figure.Part {
+func (s set) part(k int, rows []int) part {
 	report, x := s.result.Data[s.index], s.Inputs[s.axis].Values
 	pick := func(values []float64) (picked []float64) {
 		for i := 0; values != nil && i < len(rows); i++ {
@@ -115,7 +115,7 @@ func (s set) part(k int, rows []int) figure.Part {
 		}
 		return picked
 	}
-	p := figure.Part{X: pick(x), Y: pick(s.Columns[k].Values), Errors: pick(s.Columns[k].Errors), Fitted: pick(report.Fitted[k])}
+	p := part{X: pick(x), Y: pick(s.Columns[k].Values), Errors: pick(s.Columns[k].Errors), Fitted: pick(report.Fitted[k])}
 	if report.Errors != nil {
 		p.Noise = pick(report.Errors[k])
 	}

@@ -32,50 +32,44 @@ type Settings struct {
 // Fit writes the figure of a fit.
 func Fit(ctx context.Context, w io.Writer, r *observable.Result, settings *Settings) error {
 	s := cmp.Or(settings, &Settings{})
-	fit, err := describe(ctx, r, s)
+	stacks, err := describe(ctx, r, s)
 	if err != nil {
 		return err
 	}
-	file, err := fit.Figure().Render(cmp.Or(s.Format, "png"))
+	title := r.Sets[0].Observable.Title
+	if r.Verdict != "" {
+		title += " (not to be trusted)"
+	}
+	file, err := arrange(title, stacks).Render(cmp.Or(s.Format, "png"))
 	if err == nil {
 		_, err = w.Write(file)
 	}
 	return err
 }
 
-func describe(ctx context.Context, r *observable.Result, s *Settings) (fit figure.Fit, err error) {
-	o := r.Sets[0].Observable
-	fit.Title = o.Title
-	if r.Verdict != "" {
-		fit.Title += " (not to be trusted)"
-	}
+func describe(ctx context.Context, r *observable.Result, s *Settings) (stacks []stack, err error) {
 	profiles, err := r.Profiles()
 	if err != nil {
-		return fit, err
+		return nil, err
 	}
 	for _, p := range profiles {
-		fit.Functions = append(fit.Functions, function(p, s))
-	}
-	if o.Charts != nil {
-		charts, err := o.Charts(ctx, r)
-		for _, c := range charts {
-			fit.Others = append(fit.Others, chart(c))
+		f := function{Curve: p.Curve}
+		f.y, f.low, f.high = p.Band()
+		for i := 0; s.Compare[p.Name] != nil && i < len(p.Points); i++ {
+			f.reference = append(f.reference, s.Compare[p.Name].At(p.Points[i]))
 		}
-		return fit, err
+		stacks = append(stacks, stack{f.panel(cmp.Or(s.Label, "reference")), f.difference()})
+	}
+	if o := r.Sets[0].Observable; o.Charts != nil {
+		charts, err := o.Charts(ctx, r)
+		return append(stacks, stack{chart(charts[0]), chart(charts[1])}), err
 	}
 	for k := range r.Sets {
-		fit.Data = slices.Concat(fit.Data, newSet(r, k).panels(ctx))
+		for _, d := range newSet(r, k).panels(ctx) {
+			stacks = append(stacks, d.stack())
+		}
 	}
-	return fit, nil
-}
-
-func function(p observable.Profile, s *Settings) figure.Function {
-	f := figure.Function{Name: p.Symbol, Argument: p.Argument, X: p.Points, Weights: p.Weights, ReferenceName: cmp.Or(s.Label, "reference")}
-	f.Y, f.Low, f.High = p.Band()
-	for i := 0; s.Compare[p.Name] != nil && i < len(p.Points); i++ {
-		f.Reference = append(f.Reference, s.Compare[p.Name].At(p.Points[i]))
-	}
-	return f
+	return stacks, nil
 }
 
 func chart(c observable.Chart) figure.Panel {

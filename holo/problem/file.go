@@ -16,7 +16,7 @@ import (
 // Limits on a problem. Those on its expressions are in package expr.
 const (
 	MaxBytes  = 256 << 10
-	MaxLayers = 100_000
+	maxLayers = 100_000
 
 	maxEntries = 64 // inputs, outputs, shoots, functions or numbers
 )
@@ -115,8 +115,8 @@ func (f *file) check() error {
 	if max(len(f.Inputs), len(f.Outputs), len(f.Shoot), len(f.Functions), len(f.Numbers)) > maxEntries {
 		return fmt.Errorf("inputs, outputs, shoots, functions and numbers are each limited to %d", maxEntries)
 	}
-	if f.Cut.Layers < 0 || f.Cut.Layers > MaxLayers {
-		return fmt.Errorf("layers is %d; it must be from 1 to %d", f.Cut.Layers, MaxLayers)
+	if f.Cut.Layers < 0 || f.Cut.Layers > maxLayers {
+		return fmt.Errorf("layers is %d; it must be from 1 to %d", f.Cut.Layers, maxLayers)
 	}
 	return nil
 }

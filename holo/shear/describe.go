@@ -49,7 +49,7 @@ var Observable = spectral.Describe(observable.Observable{
 // FlowSettings returns the flow that the options of [Observable] choose, or the
 // Settings of a fitted model.
 func FlowSettings(options map[string]float64) (*Settings, error) {
-	s := &Settings{Layers: int(min(max(options["layers"], -1), MaxLayers+1))}
+	s := &Settings{Layers: int(min(max(options["layers"], -1), metricfn.MaxLayers+1))}
 	uv, hasUV := options["uv"]
 	ir, hasIR := options["ir"]
 	if !hasUV {

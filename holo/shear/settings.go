@@ -9,12 +9,6 @@ import (
 	"github.com/holode/holode/metricfn"
 )
 
-// Limits on the input, in units where the horizon is at z = 1.
-const (
-	MaxOmega  = spectral.MaxOmega
-	MaxLayers = metricfn.MaxLayers
-)
-
 // The paper's network.
 const (
 	PaperLayers = 10

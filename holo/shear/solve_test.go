@@ -16,6 +16,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/integrate/quad"
 
+	"github.com/holode/holode/holo/internal/spectral"
 	"github.com/holode/holode/holo/shear"
 	"github.com/holode/holode/metricfn"
 	"github.com/holode/holode/ode"
@@ -130,7 +131,7 @@ func TestSumRule(t *testing.T) {
 func TestHighFrequencies(t *testing.T) {
 	for _, q := range []float64{0, 3.4, 3.46410161} {
 		var want []complex128
-		omega := []float64{shear.MaxOmega, -200}
+		omega := []float64{spectral.MaxOmega, -200}
 		for _, w := range omega {
 			want = append(want, complex(w*w, 0.75*(1+q*q/4)/w))
 		}
@@ -195,7 +196,7 @@ func TestSolveNamesWhatIsWrong(t *testing.T) {
 		omega float64
 	}{
 		"number of layers is -1": {f: good, s: shear.Settings{Layers: -1}},
-		"from 1 to 1000000":      {f: good, s: shear.Settings{Layers: shear.MaxLayers + 1}},
+		"from 1 to 1000000":      {f: good, s: shear.Settings{Layers: metricfn.MaxLayers + 1}},
 		"out of order":           {f: good, s: shear.Settings{Cutoffs: shear.Cutoffs{UV: 0.9, IR: 0.1}}},
 		"tolerance":              {f: good, s: shear.Settings{Tol: -1}},
 		"z = 0.5 is zero":        {f: weights(0, 1)},

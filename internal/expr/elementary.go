@@ -31,12 +31,7 @@ var (
 	Sinh  = &Elementary{"sinh", "cosh(x)", math.Sinh, cmplx.Sinh, sym.Real.Sinh, sym.Complex.Sinh}
 	Cosh  = &Elementary{"cosh", "sinh(x)", math.Cosh, cmplx.Cosh, sym.Real.Cosh, sym.Complex.Cosh}
 	Tanh  = &Elementary{"tanh", "1 - tanh(x)^2", math.Tanh, cmplx.Tanh, sym.Real.Tanh, sym.Complex.Tanh}
-	Asin  = &Elementary{"asin", "1/sqrt(1 - x^2)", math.Asin, cmplx.Asin, sym.Real.Asin, sym.Complex.Asin}
-	Acos  = &Elementary{"acos", "-1/sqrt(1 - x^2)", math.Acos, cmplx.Acos, sym.Real.Acos, sym.Complex.Acos}
 	Atan  = &Elementary{"atan", "1/(1 + x^2)", math.Atan, cmplx.Atan, sym.Real.Atan, sym.Complex.Atan}
-	Asinh = &Elementary{"asinh", "1/sqrt(1 + x^2)", math.Asinh, cmplx.Asinh, sym.Real.Asinh, sym.Complex.Asinh}
-	Acosh = &Elementary{"acosh", "1/(sqrt(x - 1)*sqrt(x + 1))", math.Acosh, cmplx.Acosh, sym.Real.Acosh, sym.Complex.Acosh}
-	Atanh = &Elementary{"atanh", "1/(1 - x^2)", math.Atanh, cmplx.Atanh, sym.Real.Atanh, sym.Complex.Atanh}
 	Expm1 = &Elementary{"expm1", "exp(x)", math.Expm1, nil, sym.Real.Expm1, nil}
 	Log1p = &Elementary{"log1p", "1/(1 + x)", math.Log1p, nil, sym.Real.Log1p, nil}
 	Erf   = &Elementary{"erf", "2/sqrt(pi)*exp(-x^2)", math.Erf, nil, sym.Real.Erf, nil}
@@ -46,7 +41,14 @@ var (
 		sym.Real.Abs, func(z sym.Complex) sym.Complex { return sym.Complex{Re: z.Abs()} },
 	}
 
-	elementaries = []*Elementary{Exp, Log, Sin, Cos, Tan, Sinh, Cosh, Tanh, Asin, Acos, Atan, Asinh, Acosh, Atanh, Expm1, Log1p, Erf, Step, Abs}
+	elementaries = []*Elementary{
+		Exp, Log, Sin, Cos, Tan, Sinh, Cosh, Tanh, Atan, Expm1, Log1p, Erf, Step, Abs,
+		{"asin", "1/sqrt(1 - x^2)", math.Asin, cmplx.Asin, sym.Real.Asin, sym.Complex.Asin},
+		{"acos", "-1/sqrt(1 - x^2)", math.Acos, cmplx.Acos, sym.Real.Acos, sym.Complex.Acos},
+		{"asinh", "1/sqrt(1 + x^2)", math.Asinh, cmplx.Asinh, sym.Real.Asinh, sym.Complex.Asinh},
+		{"acosh", "1/(sqrt(x - 1)*sqrt(x + 1))", math.Acosh, cmplx.Acosh, sym.Real.Acosh, sym.Complex.Acosh},
+		{"atanh", "1/(1 - x^2)", math.Atanh, cmplx.Atanh, sym.Real.Atanh, sym.Complex.Atanh},
+	}
 )
 
 // derived defines the other functions, each from those before it.

@@ -142,3 +142,11 @@ func TestErrors(t *testing.T) {
 		t.Error("no error for columns of different lengths")
 	}
 }
+
+func TestErrorBarsSpanTheErrors(t *testing.T) {
+	unit := newScale(Axis{Min: 0, Max: 1}, nil)
+	s := Series{Style: Points, X: []float64{0.25, 0.5}, Y: []float64{0.5, 0.5}, Errors: []float64{0.125, 0}}
+	if diff := cmp.Diff([][]point{{{0.25, 0.375}, {0.25, 0.625}}}, newShape(s, unit, unit).bars, cmp.AllowUnexported(point{})); diff != "" {
+		t.Error(diff)
+	}
+}

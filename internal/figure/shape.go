@@ -103,7 +103,7 @@ const mostBars = 300
 // barRange returns the ends of the error bars that reach furthest. An error
 // far above the spread of the values marks a row to disregard, and is cut off.
 func (s Series) barRange() []float64 {
-	low, high := extent(s.Y)
+	low, high := Extent(s.Y)
 	reach := max(high-low, math.Abs(high))
 	for i, y := range s.Y {
 		if e := min(s.Errors[i], reach); finite.Is(y + e) {
@@ -113,8 +113,8 @@ func (s Series) barRange() []float64 {
 	return []float64{low, high}
 }
 
-// extent returns the least and the greatest of the finite values.
-func extent(values []float64) (low, high float64) {
+// Extent returns the least and the greatest of the finite values.
+func Extent(values []float64) (low, high float64) {
 	low, high = math.Inf(1), math.Inf(-1)
 	for _, v := range values {
 		if finite.Is(v) {

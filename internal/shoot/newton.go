@@ -144,7 +144,7 @@ func (s *search) newton() error {
 			if s.brackets == nil && !promised {
 				s.Slope = nil
 			} else if s.brackets != nil && !s.Rising { // from the larger miss, a secant promises too much
-				s.at = slices.MinFunc(s.brackets, func(a, b *Trial) int { return cmp.Compare(math.Abs(a.Miss[0]), math.Abs(b.Miss[0])) })
+				s.at = slices.MinFunc(s.brackets, byMiss)
 			}
 			share = min(1, 2*share)
 		case s.Rising: // the bracket has narrowed

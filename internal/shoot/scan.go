@@ -10,6 +10,9 @@ import (
 	"gonum.org/v1/gonum/floats"
 )
 
+// dips is how often a dip is looked into. Closer still, two roots are lost in rounding.
+const dips = 4
+
 // line tries so many even points, and returns a list that lasts.
 func (s *search) line(from, to float64, count int) []*Trial {
 	return slices.Clone(s.try(slices.Collect(slices.Chunk(floats.Span(make([]float64, count), from, to), 1))...))
@@ -17,13 +20,13 @@ func (s *search) line(from, to float64, count int) []*Trial {
 
 // next finds the very first root from Low on, in ever wider windows.
 func (s *search) next() error {
-	const windows, depth = 12, 4
+	const windows = 12
 	from, width := s.Low[0], math.Copysign(1.5*s.Spacing, s.High[0]-s.Low[0])
 	for range windows {
 		if math.Abs(width) >= math.Abs(s.High[0]-from) {
-			return s.firstIn(from, s.High[0], depth)
+			return s.firstIn(from, s.High[0], dips)
 		}
-		if err := s.firstIn(from, from+width, depth); !errors.Is(err, ErrNoRoot) {
+		if err := s.firstIn(from, from+width, dips); !errors.Is(err, ErrNoRoot) {
 			return err
 		}
 		from, width = from+0.9*width, 2*width // a dip at an edge is inside the next
@@ -31,14 +34,19 @@ func (s *search) next() error {
 	return ErrNoRoot
 }
 
-// firstIn finds the first root between two points. Two that lie close together show only
-// as a dip of the miss, which it looks into so many times.
+// firstIn finds the first root between two points.
 func (s *search) firstIn(from, to float64, depth int) error {
-	const points, steep = 24, 1.2
-	all := s.line(from, to, points)
-	trials := slices.DeleteFunc(slices.Clone(all), func(t *Trial) bool { return t.Err != nil })
+	const points = 24
+	return s.among(s.line(from, to, points), depth)
+}
+
+// among finds the first root along a line of trials. Two that lie close together show
+// only as a dip of the miss, which it looks into so many times.
+func (s *search) among(line []*Trial, depth int) error {
+	const steep = 1.2
+	trials := solved(line)
 	if len(trials) == 0 {
-		return all[0].Err
+		return line[0].Err
 	}
 	size := func(k int) float64 { return math.Abs(trials[k].Miss[0]) }
 	for k := 1; k < len(trials); k++ {
@@ -60,37 +68,31 @@ func (s *search) firstIn(from, to float64, depth int) error {
 	return ErrNoRoot
 }
 
-// scan looks for a change of sign between the bounds, on ever finer grids.
+func solved(trials []*Trial) []*Trial {
+	return slices.DeleteFunc(slices.Clone(trials), func(t *Trial) bool { return t.Err != nil })
+}
+
+func byMiss(a, b *Trial) int { return cmp.Compare(math.Abs(a.Miss[0]), math.Abs(b.Miss[0])) }
+
+// scan looks for a root between the bounds on a coarse line, then next to its trials
+// that fail, then on a fine line, and last from the least miss.
 func (s *search) scan() error {
-	var best *Trial
-	var cause error
-	counts := []int{7, 97}
-	for _, count := range counts {
-		var last *Trial
-		trials := s.line(s.Low[0], s.High[0], count)
-		for _, t := range trials {
-			cause = cmp.Or(cause, t.Err)
-			if t.Err != nil {
-				continue
-			}
-			if best == nil || math.Abs(t.Miss[0]) < math.Abs(best.Miss[0]) {
-				best = t
-			}
-			if last != nil && opposed(last, t) && s.within(last, t) == nil {
-				return nil
-			}
-			last = t
-		}
-		for k := 1; k < count && count == counts[0]; k++ {
-			if (trials[k-1].Err == nil) != (trials[k].Err == nil) && s.beside(trials[k-1], trials[k]) == nil {
-				return nil
-			}
+	const coarse, fine = 7, 97
+	line := s.line(s.Low[0], s.High[0], coarse)
+	if err := s.among(line, dips); err == nil || errors.Is(err, ErrDouble) {
+		return err
+	}
+	for k, t := range line[1:] {
+		if (line[k].Err == nil) != (t.Err == nil) && s.beside(line[k], t) == nil {
+			return nil
 		}
 	}
-	if best == nil {
-		return cause
+	line = s.line(s.Low[0], s.High[0], fine)
+	if err := s.among(line, dips); !errors.Is(err, ErrNoRoot) {
+		return err
 	}
-	s.first, s.at, s.Slope, s.brackets = best.U, best, nil, nil
+	s.at, s.Slope, s.brackets = slices.MinFunc(solved(line), byMiss), nil, nil
+	s.first = s.at.U
 	return s.newton()
 }
 
