@@ -20,21 +20,22 @@ func problemsCommand() *cobra.Command {
 		Args: func(cmd *cobra.Command, args []string) error { return noArgs(cmd, args[min(1, len(args)):]) },
 		RunE: func(cmd *cobra.Command, args []string) error {
 			files, _ := fs.Glob(problem.Examples, "*.toml")
+			if len(args) == 1 {
+				text, err := fs.ReadFile(problem.Examples, strings.TrimSuffix(args[0], ".toml")+".toml")
+				if err != nil {
+					return fmt.Errorf("no problem %q is built in; choose from %s", args[0], strings.Join(files, ", "))
+				}
+				_, err = cmd.OutOrStdout().Write(text)
+				return err
+			}
 			w := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
 			for _, file := range files {
 				text, _ := fs.ReadFile(problem.Examples, file)
-				if len(args) == 1 && (file == args[0] || file == args[0]+".toml") {
-					_, err := cmd.OutOrStdout().Write(text)
-					return err
-				}
 				o, err := problem.Load(string(text), nil)
 				if err != nil {
 					return err
 				}
 				_, _ = fmt.Fprintf(w, "%s\t%s\n", file, o.Title)
-			}
-			if len(args) == 1 {
-				return fmt.Errorf("no problem %q is built in; choose from %s", args[0], strings.Join(files, ", "))
 			}
 			return w.Flush()
 		},
