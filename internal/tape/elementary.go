@@ -162,7 +162,7 @@ func init() {
 		},
 		opSoftplus: {
 			value:    func(x float64) float64 { return max(x, 0) + math.Log1p(math.Exp(-math.Abs(x))) },
-			slope:    func(x, _ *Node) *Node { return Sigmoid(x) },
+			slope:    func(_, y *Node) *Node { return neg(Expm1(neg(y))) }, // the sigmoid
 			shape:    flat | unbounded,
 			expand:   func(x *Node) *Node { return Add(Log1p(decay(x)), Max(x, zero)) },
 			identity: func(x *Node) *Node { return Log1p(Exp(x)) },
