@@ -192,11 +192,7 @@ func (e *forward) jacobian(ctx context.Context, c *call) (block.Stats, error) {
 }
 
 func (e *forward) gradient(ctx context.Context, c *call) (float64, block.Stats, error) {
-	e.shares.reset(e.pool.Blocks(c.members))
-	stats, err := e.pool.Run(ctx, c.p, c.x, c.members, func(j *forwardJob, index int) error {
-		return e.shares.fill(ctx, index, func(part []float64) error { return j.gradient(ctx, c, part) })
-	})
-	return e.shares.total(c.dp), stats, err
+	return addUp(ctx, &e.shares, e.pool, c, func(j *forwardJob, part []float64) error { return j.gradient(ctx, c, part) })
 }
 
 // gradient sets the block's part of the loss and of dp, and its members' dx.

@@ -116,11 +116,7 @@ func (e *reverse) compile(f *block.Flow, stored, total bool) (first error) {
 }
 
 func (e *reverse) gradient(ctx context.Context, c *call) (float64, block.Stats, error) {
-	e.shares.reset(e.pool.Blocks(c.members))
-	stats, err := e.pool.Run(ctx, c.p, c.x, c.members, func(j *job, index int) error {
-		return e.shares.fill(ctx, index, func(part []float64) error { return j.gradient(ctx, c, part) })
-	})
-	return e.shares.total(c.dp), stats, err
+	return addUp(ctx, &e.shares, e.pool, c, func(j *job, part []float64) error { return j.gradient(ctx, c, part) })
 }
 
 // gradient sets the block's part of the loss and of dp, and its members' dx.

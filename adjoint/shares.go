@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/holode/holode/internal/block"
 )
 
 // shares add up the blocks' parts of a loss and of its derivatives by the
@@ -29,6 +31,16 @@ type slot struct {
 // ringSize is how many numbers may wait, unless that leaves under two slots a core.
 const ringSize = 1 << 18
 
+// addUp runs the blocks of a call, each of which sets its part. It returns the loss and
+// sets the call's dp.
+func addUp[J block.Job](ctx context.Context, s *shares, pool *block.Pool[J], c *call, set func(J, []float64) error) (float64, block.Stats, error) {
+	s.reset(pool.Blocks(c.members))
+	stats, err := pool.Run(ctx, c.p, c.x, c.members, func(j J, index int) error {
+		return s.fill(ctx, index, func(part []float64) error { return set(j, part) })
+	})
+	return s.total(c.dp), stats, err
+}
+
 func (s *shares) reset(blocks int) {
 	n := 1 + s.params
 	if count := min(blocks, max(2*runtime.GOMAXPROCS(0), ringSize/n)); len(s.slots) != count || s.sum == nil {
@@ -47,9 +59,9 @@ func (s *shares) reset(blocks int) {
 }
 
 // fill calls do with the slot for a block's part.
-func (s *shares) fill(ctx context.Context, block int, do func(part []float64) error) error {
-	slot := &s.slots[block%len(s.slots)]
-	if last := int64(block - len(s.slots)); last >= 0 {
+func (s *shares) fill(ctx context.Context, index int, do func(part []float64) error) error {
+	slot := &s.slots[index%len(s.slots)]
+	if last := int64(index - len(s.slots)); last >= 0 {
 		for s.added.Load() != last || !slot.closed.Swap(false) {
 			if err := ctx.Err(); err != nil {
 				return err
@@ -59,7 +71,7 @@ func (s *shares) fill(ctx context.Context, block int, do func(part []float64) er
 		floats.Add(s.sum, slot.part)
 		s.added.Add(1)
 	}
-	if block+len(s.slots) < s.blocks {
+	if index+len(s.slots) < s.blocks {
 		defer slot.closed.Store(true)
 	}
 	return do(slot.part)

@@ -60,6 +60,10 @@ func Fill(dst []float64, v float64) {
 
 // Gather sets dst[i] = src[i*stride].
 func Gather(dst, src []float64, stride int) {
+	if stride == 1 {
+		copy(dst, src[:len(dst)])
+		return
+	}
 	for i := range dst {
 		dst[i] = src[i*stride]
 	}
