@@ -87,7 +87,7 @@ func (b *batch) doubt(ctx context.Context, stride int) (worst float64, err error
 		}
 		worst = max(worst, change)
 		if change > tolerated {
-			return 0, b.rowError(i, fmt.Errorf("outputs: %s is uncertain by about %.0e of itself, as errors grow along the span; shorten that, or integrate the other way", name, change))
+			return 0, b.rowError(i, fmt.Errorf("outputs: %s is uncertain by about %.0e of itself, as errors grow along the span; shorten that, integrate the other way, or look for a pole inside it", name, change))
 		}
 	}
 	return worst, nil

@@ -186,6 +186,16 @@ func (m *middle) cross(ctx context.Context, shots []*shot, p []float64, tol floa
 			}
 		}
 		shots = again
+		// Failures are dear, and where rows are no trials the first of them ends the solve.
+		if len(again) > 1 && m.aims == nil {
+			if err := m.cross(ctx, again[:1], p, tol); err != nil || again[0].err != nil {
+				for _, s := range again {
+					s.err = again[0].err
+				}
+				return err
+			}
+			shots = again[1:]
+		}
 	}
 	return nil
 }
