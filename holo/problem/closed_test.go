@@ -98,9 +98,17 @@ var closedForms = map[string]struct {
 		brief("0; 1", "y' = I*w*y", "y = 1", "omega = w", shootFor("w", "(5 - I)*k", "y = E")),
 		row{1, 2, 3, 8}, func(k float64) row { return row{2 * math.Pi * k, -1} },
 	},
-	"roots that are counted, in close pairs": {
-		brief("0; pi", "y'' + w^2*y = 0", "y = 0; y' = 1", "root = w", shootFor("w", "[0.1, 50]", "y*(y + y'/1000) = 0")+`root = "2*k"`),
-		row{7, 1, 3}, func(k float64) row { return row{k} },
+	"hydrogen by its nodes": {
+		brief("0; 250", "-u''/2 + (1/z^2 - 1/z)*u = E*u", "u ~ z^2", "energy = E", shootFor("E", "[-1, 0]", "u = 0")+`nodes = "k - 2"`),
+		row{5, 2, 3}, func(k float64) row { return row{-0.5 / (k * k)} },
+	},
+	"a free end, by its nodes": {
+		brief("0; pi", "y'' + L*y = 0", "y = 0; y' = 1", "eigenvalue = L", shootFor("L", "[-20, 1e6]", "y' = 0")+`nodes = "k"`),
+		row{0, 1, 40}, func(k float64) row { return row{(k + 0.5) * (k + 0.5)} },
+	},
+	"Legendre by its nodes": {
+		brief("-1; 1", "((1 - z^2)*y')' + (L - 1/(1 - z^2))*y = 0", "y ~ sqrt(1 + z)", "eigenvalue = L", shootFor("L", "[0.1, 500]", "series(y, -1/2) = 0")+`nodes = "k - 1"`),
+		row{1, 2, 9}, func(k float64) row { return row{k * (k + 1)} },
 	},
 	"the root nearest to a guess at a crest": {
 		brief("0; k", "y'' + w^2*y = 0", "y = 1; y' = 0", "root = w", shootFor("w", "3.17/k", "y = 0")),

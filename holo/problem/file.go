@@ -32,9 +32,9 @@ type file struct {
 	Define, Equations, Start, Outputs []string
 
 	Shoot map[string]struct {
-		Guess, Root any
-		Between     []any
-		Until       string
+		Guess, Nodes any
+		Between      []any
+		Until        string
 	}
 	Functions map[string]functionKeys
 	Numbers   map[string]struct {
@@ -60,7 +60,7 @@ type functionKeys struct {
 // keys lists those of each table.
 var keys = map[string]string{
 	"":          "title, inputs, coordinate, from, to, define, equations, start and outputs, all before the first of [shoot.NAME], [functions.NAME] and [numbers.NAME]",
-	"shoot":     "guess, between, root and until",
+	"shoot":     "guess, between, nodes and until",
 	"functions": "argument, range, guess, conditions and positive",
 	"numbers":   "guess and positive",
 	"cut":       "layers, from and to",

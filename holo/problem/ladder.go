@@ -1,7 +1,6 @@
 package problem
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,10 +19,7 @@ import (
 // maxRung is the highest number that counts a root.
 const maxRung = 1000
 
-var (
-	errNoCount   = fmt.Errorf("root has to be a whole number from 1 to %d", maxRung)
-	errUncounted = errors.New("it is unclear which root is meant")
-)
+var errUncounted = errors.New("it is unclear which root is meant")
 
 // counter returns the one input that serves only to count the roots of the one shoot, or −1.
 func (s *statement) counter() int {
@@ -40,7 +36,7 @@ func (s *statement) counter() int {
 	}
 	counters := slices.DeleteFunc(slices.Clone(s.row[:len(s.Inputs)]), func(input *expr.Node) bool {
 		is := func(n *expr.Node) bool { return n == input }
-		return expr.Find(is, a.guess, a.root) == nil || expr.Find(is, condition...) != nil
+		return expr.Find(is, a.guess) == nil || expr.Find(is, condition...) != nil
 	})
 	if len(counters) != 1 || counters[0] == a.guess { // which gives the guess itself
 		return -1
@@ -55,42 +51,33 @@ type ladder struct {
 	n      int           // the next rung
 
 	// The last rung's root and guess, and the last step between roots over that between
-	// guesses, which is 0 at first. With no guesses, those count as 1 apart.
+	// guesses, which is 0 at first.
 	root, guess, stretch complex128
 }
 
 // ladders returns those that hold any of the rows, and the rows that count no root.
 func (b *batch) ladders(rows []int) (ladders []*ladder, rest []int) {
-	root := b.aims[0].root
-	if b.counter < 0 && root == nil {
+	if b.counter < 0 {
 		return nil, rows
 	}
-	number := expr.Numeric(cmp.Or(root, b.row[max(b.counter, 0)]))
 	byInputs, of := map[string]*ladder{}, make([]*ladder, len(b.shots))
 	for i := range of {
 		inputs := slices.Clone(b.inputsOf(i))
-		n := real(number(b.leaves(0, inputs, b.p)))
-		if n != math.Trunc(n) || n < 0 || n > maxRung || n == 0 && root != nil {
+		n := inputs[b.counter]
+		if n != math.Trunc(n) || n < 0 || n > maxRung {
 			continue
 		}
-		if b.counter >= 0 {
-			inputs[b.counter] = 0
-		}
+		inputs[b.counter] = 0
 		key := fmt.Sprint(inputs)
 		if byInputs[key] == nil {
 			byInputs[key] = &ladder{inputs: inputs, rows: map[int][]int{}, n: maxRung}
 		}
 		l := byInputs[key]
 		of[i], l.rows[int(n)], l.n = l, append(l.rows[int(n)], i), min(l.n, int(n))
-		if root != nil {
-			l.n = 1
-		}
 	}
 	taken := map[*ladder]bool{}
 	for _, i := range rows {
 		switch l := of[i]; {
-		case l == nil && root != nil:
-			b.roots[i].Err = errNoCount
 		case l == nil:
 			rest = append(rest, i)
 		case !taken[l]:
@@ -114,7 +101,7 @@ func (b *batch) climb(ctx context.Context, ladders []*ladder) error {
 		for k, l := range ladders {
 			root := rung.roots[k]
 			if root.Err == nil {
-				root.Err = l.step(&root, guesses[k], b.aims[0].guess != nil)
+				root.Err = l.step(&root, guesses[k])
 			}
 			for n, rows := range l.rows {
 				if n != l.n && root.Err == nil { // a rung that breaks takes those above it
@@ -137,14 +124,12 @@ func (b *batch) climb(ctx context.Context, ladders []*ladder) error {
 func (b *batch) rung(ladders []*ladder, above int) (rung *batch, guesses []complex128) {
 	rung = &batch{flow: b.flow, p: b.p, tol: b.tol, shots: b.newShots(len(ladders))}
 	for _, l := range ladders {
-		if b.counter >= 0 {
-			l.inputs[b.counter] = float64(l.n + above)
-		}
-		rung.x, guesses = append(rung.x, l.inputs...), append(guesses, complex(float64(l.n+above), 0))
+		l.inputs[b.counter] = float64(l.n + above)
+		rung.x = append(rung.x, l.inputs...)
 	}
 	rung.roots = rung.guesses()
-	for k := 0; b.aims[0].guess != nil && k < len(ladders); k++ {
-		guesses[k] = toComplex(rung.roots[k].U)
+	for _, r := range rung.roots {
+		guesses = append(guesses, toComplex(r.U))
 	}
 	return rung, guesses
 }
@@ -152,12 +137,10 @@ func (b *batch) rung(ladders []*ladder, above int) (rung *batch, guesses []compl
 // aim corrects a search for the next rung by those below, given its guess and that of
 // the one above.
 func (l *ladder) aim(r *shoot.Root, guess, above complex128) {
-	const window, margin = 1e-3, 1e-7 // the first, as a share of between; past a root, in steps
+	const margin = 1e-7 // of a step, past the last root
 	step := l.stretch * (guess - l.guess)
 	r.Spacing = cmplx.Abs(step)
 	switch {
-	case l.stretch == 0 && math.IsNaN(r.U[0]):
-		r.Spacing = window * math.Abs(r.High[0]-r.Low[0])
 	case l.stretch == 0:
 		r.Spacing = cmplx.Abs(above - guess)
 	case len(r.U) == 2:
@@ -172,22 +155,18 @@ func (l *ladder) aim(r *shoot.Root, guess, above complex128) {
 }
 
 // step moves up to the root of a search, unless that may not be the rung that is meant.
-func (l *ladder) step(r *shoot.Root, guess complex128, guessed bool) error {
+func (l *ladder) step(r *shoot.Root, guess complex128) error {
 	const astray = 0.75 // steps, past which a root in the plane may be any other
 	root, stride := toComplex(r.U), guess-l.guess
 	switch {
-	case l.stretch == 0 && !guessed:
-		l.stretch = root - complex(r.Low[0], 0)
 	case l.stretch == 0 && cmplx.Abs(root-guess) < cmplx.Abs(guess): // the guesses may be off by a factor, or by a shift
 		l.stretch = cmplx.Sqrt(root / guess)
 	case l.stretch == 0 || stride == 0:
 		l.stretch = 1
 	case len(r.U) == 2 && cmplx.Abs(root-l.root-l.stretch*stride) > astray*r.Spacing:
 		return fmt.Errorf("%w in line with the roots before it, of which the last is %s", shoot.ErrNoRoot, expr.Format(l.root))
-	case guessed && len(r.U) == 1 && cmplx.Abs(root-l.root) < 0.55*cmplx.Abs(stride):
+	case len(r.U) == 1 && cmplx.Abs(root-l.root) < 0.55*cmplx.Abs(stride):
 		return fmt.Errorf("%w: the roots %s and %s lie far closer than the guesses", errUncounted, expr.Format(l.root), expr.Format(root))
-	case cmplx.Abs(root-l.root) < r.Spacing/10: // a close pair says nothing of the next step
-		r.Spacing = cmplx.Abs(root - l.root)
 	default:
 		l.stretch, r.Spacing = (root-l.root)/stride, cmplx.Abs(root-l.root)
 	}

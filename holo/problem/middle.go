@@ -36,8 +36,17 @@ type route struct {
 	first, last float64 // the shares of the span that the series cover
 	care        care
 	tol         float64
-	jacobian    bool
+	goal        goal
 }
+
+// A goal is what a crossing is for.
+type goal int
+
+const (
+	lastState    goal = iota
+	weightedSums      // of that state, for a Jacobian
+	zeros
+)
 
 func newMiddle(s *statement, b *binding) *middle {
 	g, sys := s.Graph, &s.system
@@ -97,7 +106,10 @@ func (m *middle) solver(r route) (*adjoint.Solver, error) {
 		return s, nil
 	}
 	sys := m.equations()
-	if r.jacobian {
+	switch r.goal {
+	case zeros:
+		sys = counting(sys)
+	case weightedSums:
 		sys.Inputs += m.sums * sys.States
 		sys.Output = func(_ sym.Real, y, _, x []sym.Real) (sums []sym.Real) {
 			for weights := range slices.Chunk(x[m.inputs():], len(y)) {
@@ -116,12 +128,12 @@ func (m *middle) solver(r route) (*adjoint.Solver, error) {
 }
 
 // byRoute groups the shots that have a way to go.
-func byRoute(shots []*shot, tol float64, jacobian bool) (routes []route, groups [][]*shot) {
+func byRoute(shots []*shot, tol float64, g goal) (routes []route, groups [][]*shot) {
 	for _, s := range shots {
 		if s.start.Empty {
 			continue
 		}
-		r := route{s.start.share(), s.finish.share(), s.care, tol, jacobian}
+		r := route{s.start.share(), s.finish.share(), s.care, tol, g}
 		k := slices.Index(routes, r)
 		if k < 0 {
 			k, routes, groups = len(routes), append(routes, r), append(groups, nil)
@@ -141,21 +153,21 @@ func (m *middle) members(shots []*shot) []float64 {
 }
 
 // each calls solve for the shots of each route, and records which of them fail.
-func (m *middle) each(shots []*shot, tol float64, jacobian bool, solve func(*adjoint.Solver, []*shot) error) error {
-	routes, groups := byRoute(shots, tol, jacobian)
-	for g, r := range routes {
+func (m *middle) each(shots []*shot, tol float64, g goal, solve func(*adjoint.Solver, []*shot) error) error {
+	routes, groups := byRoute(shots, tol, g)
+	for i, r := range routes {
 		solver, err := m.solver(r)
 		if err == nil {
-			err = solve(solver, groups[g])
+			err = solve(solver, groups[i])
 		}
 		failed, ok := errors.AsType[*ode.BatchError](err)
 		if !ok && err != nil {
 			return err
 		}
 		for k := 0; ok && k < len(failed.Members); k++ {
-			groups[g][failed.Members[k]].err = failed.Errs[k]
-			if jacobian { // which is not tried again
-				groups[g][failed.Members[k]].err = m.failure(failed.Errs[k])
+			groups[i][failed.Members[k]].err = failed.Errs[k]
+			if r.goal != lastState { // which is not tried again
+				groups[i][failed.Members[k]].err = m.failure(failed.Errs[k])
 			}
 		}
 	}
@@ -166,7 +178,7 @@ func (m *middle) each(shots []*shot, tol float64, jacobian bool, solve func(*adj
 func (m *middle) cross(ctx context.Context, shots []*shot, p []float64, tol float64) error {
 	states := expr.Width(m.state)
 	for len(shots) > 0 {
-		err := m.each(shots, tol, false, func(solver *adjoint.Solver, group []*shot) error {
+		err := m.each(shots, tol, lastState, func(solver *adjoint.Solver, group []*shot) error {
 			out := make([]float64, len(group)*states)
 			err := solver.Solve(ctx, out, p, m.members(group))
 			for _, s := range group {
@@ -204,7 +216,7 @@ func (m *middle) cross(ctx context.Context, shots []*shot, p []float64, tol floa
 // constants and the parameters.
 func (m *middle) pull(ctx context.Context, shots []*shot, p []float64, tol float64) error {
 	width := m.inputs() + m.sums*expr.Width(m.state)
-	return m.each(shots, tol, true, func(solver *adjoint.Solver, group []*shot) error {
+	return m.each(shots, tol, weightedSums, func(solver *adjoint.Solver, group []*shot) error {
 		x, rows := make([]float64, 0, len(group)*width), len(group)*m.sums
 		for _, s := range group {
 			x = pack(pack(x, m.state, s.first), m.constants, s.constants)

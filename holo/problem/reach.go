@@ -67,7 +67,7 @@ func (b *batch) checkRanges(ctx context.Context) error {
 			s.err = cmp.Or(s.err, b.outside(call, value(call.A, s, z)))
 		}
 	}
-	routes, groups := byRoute(b.shots, 1e-6, false)
+	routes, groups := byRoute(b.shots, 1e-6, lastState)
 	for g, r := range routes {
 		from, to, settings := b.settings(r)
 		settings.Times = floats.Span(make([]float64, points), from, to)

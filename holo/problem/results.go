@@ -49,8 +49,8 @@ func (s *statement) readShoots() error {
 		if keys.Until == "" || keys.Guess == nil && keys.Between == nil || keys.Between != nil && len(keys.Between) != 2 {
 			return fmt.Errorf(`%s: it needs until = "… = …", and guess = … or between = [low, high]`, key)
 		}
-		if keys.Root != nil && (keys.Guess != nil || len(s.Shoot) > 1) {
-			return fmt.Errorf("%s: root counts from the first value of between, so it takes no guess, and no other shoot", key)
+		if keys.Nodes != nil && (keys.Guess != nil || len(s.Shoot) > 1 || s.system.Fields[0].Var.Complex) {
+			return fmt.Errorf("%s: nodes goes with between and a real field, and with no guess and no other shoot", key)
 		}
 		left, right, err := s.Equation(keys.Until)
 		if err = cmp.Or(err, checkSeries(left), checkSeries(right)); err != nil {
@@ -60,20 +60,20 @@ func (s *statement) readShoots() error {
 		if miss.Complex && keys.Between != nil {
 			return fmt.Errorf("%s: until is complex, so %s is, and it needs a guess in place of between", key, name)
 		}
-		var nodes [4]*expr.Node
-		for k, value := range append([]any{keys.Guess, keys.Root}, keys.Between...) {
-			key := key + []string{".guess", ".root", ".between", ".between"}[k]
+		var values [4]*expr.Node
+		for k, value := range append([]any{keys.Guess, keys.Nodes}, keys.Between...) {
+			key := key + []string{".guess", ".nodes", ".between", ".between"}[k]
 			if value == nil {
 				continue
 			}
-			if nodes[k], err = s.fixed(key, value); err != nil {
+			if values[k], err = s.fixed(key, value); err != nil {
 				return err
 			}
-			if expr.Find(func(n *expr.Node) bool { return slices.Contains(s.row[len(s.Inputs):], n) }, nodes[k]) != nil {
+			if expr.Find(func(n *expr.Node) bool { return slices.Contains(s.row[len(s.Inputs):], n) }, values[k]) != nil {
 				return fmt.Errorf("%s: it may use inputs and numbers, but no shoot", key)
 			}
 		}
-		s.results, s.aims = append(s.results, miss), append(s.aims, aim{guess: nodes[0], root: nodes[1], low: nodes[2], high: nodes[3]})
+		s.results, s.aims = append(s.results, miss), append(s.aims, aim{guess: values[0], nodes: values[1], low: values[2], high: values[3]})
 	}
 	return nil
 }

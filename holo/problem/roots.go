@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"math/cmplx"
 	"slices"
 	"strings"
@@ -68,7 +69,7 @@ func (b *batch) findRoots(ctx context.Context) error {
 	if err := cmp.Or(b.climb(ctx, ladders), b.find(ctx, rest)); err != nil {
 		return err
 	}
-	lost := slices.DeleteFunc(rest, func(i int) bool { return memories[i] == nil || b.roots[i].Err == nil })
+	lost := slices.DeleteFunc(rest, func(i int) bool { return memories[i] == nil || b.roots[i].Err == nil || guesses[i].Nodes != nil })
 	for _, i := range lost {
 		from(i, memories[i].u)
 	}
@@ -116,6 +117,11 @@ func (b *batch) guesses() []shoot.Root {
 			if a.guess == nil && len(b.aims) > 1 { // only one unknown can be bracketed
 				guess = (low + high) / 2
 			}
+			if n := real(value(a.nodes)); n == math.Trunc(n) && 0 <= n && n <= maxRung {
+				r.Nodes = new(int(n))
+			} else if a.nodes != nil {
+				r.Err = errNodes
+			}
 			r.U, r.Low, r.High = pack(r.U, node, []complex128{guess}), pack(r.Low, node, []complex128{low}), pack(r.High, node, []complex128{high})
 		}
 	}
@@ -138,7 +144,7 @@ func (b *batch) find(ctx context.Context, rows []int) error {
 				shots[k].err = errors.New("shoot: guess or between has no finite value")
 			}
 		}
-		err := b.fire(ctx, shots, b.p, b.tol)
+		err := cmp.Or(b.fire(ctx, shots, b.p, b.tol), b.countNodes(ctx, trials, shots))
 		for k, t := range trials {
 			t.Miss, t.Err = pack(t.Miss[:0], misses, shots[k].results[len(b.outputs):]), shots[k].err
 			if t.Err == nil {
@@ -158,10 +164,10 @@ func (b *batch) rootError(err error) error {
 	switch {
 	case errors.Is(err, shoot.ErrNoRoot):
 		return fmt.Errorf("%s: %w; check that until has a simple root for this row, and try another guess or a wider between", key, err)
-	case errors.Is(err, errNoCount) || errors.Is(err, shoot.ErrDouble):
+	case errors.Is(err, errNodes) || errors.Is(err, shoot.ErrDouble):
 		return under(key, err)
 	case errors.Is(err, errUncounted):
-		return fmt.Errorf(`%s: %w; to count them all, give between and root = "n + 1" or the like in place of the guess`, key, err)
+		return fmt.Errorf(`%s: %w; to tell them by their zeros, give between and nodes = "n" or the like in place of the guess`, key, err)
 	case errors.Is(err, shoot.ErrFlat):
 		return fmt.Errorf("%s: %w; if a field vanishes at the end in any case, ask for a coefficient with series(y, p)", key, err)
 	}

@@ -29,7 +29,7 @@ type statement struct {
 }
 
 // An aim says where a shoot is to be looked for. Any of its nodes may be nil.
-type aim struct{ guess, low, high, root *expr.Node }
+type aim struct{ guess, low, high, nodes *expr.Node }
 
 type definition struct {
 	name   string

@@ -43,29 +43,37 @@ func (s *search) firstIn(from, to float64, depth int) error {
 // among finds the first root along a line of trials. Two that lie close together show
 // only as a dip of the miss, which it looks into so many times.
 func (s *search) among(line []*Trial, depth int) error {
-	const steep = 1.2
 	trials := solved(line)
 	if len(trials) == 0 {
 		return line[0].Err
 	}
-	size := func(k int) float64 { return math.Abs(trials[k].Miss[0]) }
 	for k := 1; k < len(trials); k++ {
 		err := ErrNoRoot
 		switch {
 		case opposed(trials[k-1], trials[k]):
 			err = s.within(trials[k-1], trials[k])
-		case k+1 == len(trials) || opposed(trials[k], trials[k+1]):
-		case size(k) > min(size(k-1), size(k+1)) || steep*size(k) >= max(size(k-1), size(k+1)):
-		case depth == 0:
-			err = fmt.Errorf("%w, near %.9g", ErrDouble, trials[k].U[0])
-		default:
-			err = s.firstIn(trials[k-1].U[0], trials[k+1].U[0], depth-1)
+		case k+1 < len(trials) && !opposed(trials[k], trials[k+1]):
+			err = s.dip(trials[k-1], trials[k], trials[k+1], depth)
 		}
 		if err == nil || errors.Is(err, ErrDouble) {
 			return err
 		}
 	}
 	return ErrNoRoot
+}
+
+// dip looks for roots about the middle of three trials whose misses have one sign. On a
+// steep slope a pair makes no minimum, but it still bends the logarithm of the miss.
+func (s *search) dip(a, b, c *Trial, depth int) error {
+	const bent = 1.5
+	left, right := a.Miss[0]/b.Miss[0], c.Miss[0]/b.Miss[0]
+	switch lowest := min(left, right) >= 1; {
+	case !(left*right > bent) || !lowest && (depth == 0 || s.Spacing == 0):
+		return ErrNoRoot
+	case depth == 0:
+		return fmt.Errorf("%w, near %.9g", ErrDouble, b.U[0])
+	}
+	return s.firstIn(a.U[0], c.U[0], depth-1)
 }
 
 func solved(trials []*Trial) []*Trial {

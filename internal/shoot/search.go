@@ -25,10 +25,11 @@ const (
 // A search is that of one row. It runs as a coroutine, which yields its trials.
 type search struct {
 	*Root
-	row     int
-	tol     float64
-	yield   func([]*Trial) bool
-	stopped bool
+	row      int
+	tol      float64
+	yield    func([]*Trial) bool
+	stopped  bool
+	counting bool // the trials are to have their zeros counted
 
 	trials      []*Trial
 	work, ahead []float64 // steps
@@ -43,7 +44,7 @@ type search struct {
 func (s *search) try(points ...[]float64) []*Trial {
 	trials := s.trials[:0]
 	for _, u := range points {
-		t := &Trial{Row: s.row}
+		t := &Trial{Row: s.row, Count: s.counting}
 		t.U, t.Miss = append(t.room[:0:1], u...), append(t.room[1:1], u...)
 		trials = append(trials, t)
 	}
@@ -58,10 +59,12 @@ func (s *search) try(points ...[]float64) []*Trial {
 }
 
 func (s *search) run() error {
-	if len(s.U) == 1 && math.IsNaN(s.U[0]) {
-		if s.Spacing > 0 {
-			return s.next()
-		}
+	switch {
+	case s.Nodes != nil:
+		return s.byNodes()
+	case len(s.U) == 1 && math.IsNaN(s.U[0]) && s.Spacing > 0:
+		return s.next()
+	case len(s.U) == 1 && math.IsNaN(s.U[0]):
 		return s.scan()
 	}
 	s.first = slices.Clone(s.U)

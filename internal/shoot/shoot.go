@@ -34,6 +34,10 @@ type Root struct {
 	// from Low on then takes care to pass none, and High may be infinite.
 	Spacing float64
 
+	// Nodes, if not nil, is the number of zeros that the solution has at the root, which
+	// is of the only unknown and lies within its bounds.
+	Nodes *int
+
 	// Rising says of the only unknown that it is positive, and that the root is where
 	// the miss rises through zero. A trial that fails then lies past the root.
 	Rising bool
@@ -45,7 +49,7 @@ type Root struct {
 	// Doubt is the relative size of a last step that the rounding of the misses defeated.
 	Doubt float64
 
-	// Err says why there is no root.
+	// Err says why there is no root. If it does so at first, none is sought.
 	Err error
 }
 
@@ -55,6 +59,9 @@ type Trial struct {
 	U, Miss []float64
 	Slope   []float64 // as in [Root], if it comes with the misses
 	Err     error     // why there are no misses
+
+	Count bool // Nodes is asked for too
+	Nodes int  // the zeros of the solution
 
 	room [2]float64 // for U and Miss, if there is one unknown
 }
@@ -66,7 +73,9 @@ func Find(ctx context.Context, roots []Root, tol float64, try func([]*Trial) err
 	for i := range roots {
 		next, stop := iter.Pull(func(yield func([]*Trial) bool) {
 			s := search{Root: &roots[i], row: i, tol: tol, yield: yield}
-			s.Err = s.run()
+			if s.Err == nil {
+				s.Err = s.run()
+			}
 		})
 		defer stop()
 		running = append(running, next)
