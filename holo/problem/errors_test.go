@@ -159,8 +159,10 @@ func TestASplineIsNotContinuedFarPastItsRange(t *testing.T) {
 }
 
 func TestAGuessThatPassesOverRootsIsRefused(t *testing.T) {
-	o := load(t, brief("0; pi", "y'' + w^2*y = 0", "y = 0; y' = 1", "root = w", shootFor("w", "3*k", "y = 0")), nil)
-	if got, err := o.Solve(t.Context(), nil, []float64{1, 2}); !errors.Is(err, errUncounted) {
-		t.Errorf("got %v and %v", got, err)
+	for _, guess := range []string{"1 + 3*k", "2.1 + k"} {
+		o := load(t, brief("0; pi", "y'' + w^2*y = 0", "y = 0; y' = 1", "root = w", shootFor("w", guess, "y = 0")), nil)
+		if got, err := o.Solve(t.Context(), nil, []float64{0, 1}); !errors.Is(err, errUncounted) {
+			t.Errorf("%s: got %v and %v", guess, got, err)
+		}
 	}
 }

@@ -100,6 +100,9 @@ func (b *batch) climb(ctx context.Context, ladders []*ladder) error {
 		}
 		for k, l := range ladders {
 			root := rung.roots[k]
+			if root.Err == nil && l.stretch == 0 && len(root.U) == 1 {
+				root.Err = rung.checkZeros(ctx, k, l.n, real(above[k]-guesses[k]))
+			}
 			if root.Err == nil {
 				root.Err = l.step(&root, guesses[k])
 			}

@@ -1,6 +1,7 @@
 package problem
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -58,4 +59,19 @@ func counting(sys sym.System) sym.System {
 	}}
 	sys.Output = func(_ sym.Real, y, _, _ []sym.Real) []sym.Real { return []sym.Real{y[n].Shift(-1)} }
 	return sys
+}
+
+// checkZeros refuses the real root of row i as mode n if its field has more zeros than
+// that. The step is that to the next mode.
+func (b *batch) checkZeros(ctx context.Context, i, n int, step float64) error {
+	if len(b.state) != 2 || b.state[0].Complex { // the modes of others need not go by their zeros
+		return nil
+	}
+	const short = 1e-3 // at the root itself, a further zero may be entering at the end
+	root, shots, trial := b.roots[i].U[0], b.newShots(1), &shoot.Trial{Count: true}
+	b.aim(shots[0], i, []float64{root - short*step})
+	if err := cmp.Or(b.fire(ctx, shots, b.p, b.tol), b.countNodes(ctx, []*shoot.Trial{trial}, shots)); err != nil || trial.Nodes <= n {
+		return err
+	}
+	return fmt.Errorf("%w: the field has %d zeros at %.6g, which is nearest to the guess of mode %d", errUncounted, trial.Nodes, root, n)
 }
