@@ -113,9 +113,8 @@ func (g *gauss) iterate(h float64, adaptive bool) (converged bool) {
 			if adaptive {
 				change = p.Measure(p.weights)
 			} else {
-				others, positions := p.Parts()
-				change = g.byIncrements(&others, p.weights)
-				change = max(change, g.byIncrements(&positions, p.weights[len(others.Base):]))
+				rest := len(p.Base) - p.Late
+				change = max(g.byIncrements(p, 0, rest), g.byIncrements(p, rest, len(p.Base)))
 			}
 			if p.idle++; change < p.least {
 				p.least, p.idle = change, 0
@@ -138,17 +137,18 @@ func (g *gauss) iterate(h float64, adaptive bool) (converged bool) {
 	return len(g.lost) == 0
 }
 
-// byIncrements runs c on the slopes times the step and their weights. A fixed step goes
-// by those, so that the rounding of the coefficients adds no drift.
-func (g *gauss) byIncrements(c *vec.Collocation, weights []float64) (change float64) {
+// byIncrements sets some rows of stages from the slopes times the step and their weights.
+// A fixed step goes by those, so that the rounding of the coefficients adds no drift.
+func (g *gauss) byIncrements(p *iterate, from, to int) (change float64) {
+	slopes := p.Src[from*rowLen : to*rowLen]
 	for j, h := range g.lengths {
 		weight := h * g.a[j][maxNodes]
-		for at := j; at < len(c.Base)*rowLen; at += rowLen {
-			g.rows[at] = weight * c.Src[at]
+		for at := j; at < len(slopes); at += rowLen {
+			g.rows[at] = weight * slopes[at]
 		}
 	}
-	c.Src, c.Scale, c.Matrix = g.rows, &units, &g.mu
-	return c.Measure(weights)
+	c := vec.Collocation{Dst: p.Dst[from*rowLen:], Base: p.Base[from:to], Src: g.rows, Scale: &units, Matrix: &g.mu}
+	return c.Measure(p.weights[from:])
 }
 
 // weigh sets a member's weights from its size over the step: by an Euler step of h or,

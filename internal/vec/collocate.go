@@ -28,14 +28,6 @@ func (c *Collocation) Run() { collocate(c, nil) }
 // row c, or +Inf if one of those is NaN.
 func (c *Collocation) Measure(weights []float64) float64 { return collocate(c, weights) }
 
-// Parts returns the collocation of the rows before the late ones, and that of those.
-func (c *Collocation) Parts() (early, late Collocation) {
-	n := len(c.Base) - c.Late
-	early = Collocation{Dst: c.Dst, Base: c.Base[:n], Src: c.Src, Scale: c.Scale, Matrix: c.Matrix}
-	late = Collocation{Dst: c.Dst[n*Nodes:], Base: c.Base[n:], Src: c.Src[n*Nodes:], Scale: c.Scale, Matrix: c.Matrix}
-	return early, late
-}
-
 func collocateGo(c *Collocation, weights []float64) (largest float64) {
 	for row, base := range c.Base {
 		s, d, m := [Nodes]float64(c.Src[row*Nodes:]), (*[Nodes]float64)(c.Dst[row*Nodes:]), c.Matrix

@@ -22,12 +22,14 @@
 #define NEXT_ROW(label) ADDQ $64, AX; ADDQ $64, DI; ADDQ $1, CX; IF_LESS(CX, R9, label)
 #define NEXT_COLUMNS    ADDQ $WIDTH, R10; IF_LESS(R10, $64, columns)
 
-// func(c *Collocation, weights *float64) float64
-TEXT COLLOCATE(SB), NOSPLIT, $0-24
+// func(c *Collocation, weights *float64, from, to int) float64
+TEXT COLLOCATE(SB), NOSPLIT, $0-40
 	MOVQ c+0(FP), R11
 	MOVQ weights+8(FP), R8
 	MOVQ Collocation_Base(R11), DX
-	MOVQ (Collocation_Base+8)(R11), R9
+	MOVQ from+16(FP), R12
+	SHLQ $6, R12 // in bytes
+	MOVQ to+24(FP), R9
 	MOVQ Collocation_Scale(R11), BX
 	SPREAD(norm<>+24(SB), V9) // +Inf
 	CLEAR(V0) // the largest change
@@ -45,9 +47,11 @@ columns:
 	SCALED(6, V7)
 	SCALED(7, V8)
 	MOVQ Collocation_Dst(R11), DI
+	ADDQ R12, DI
 	ADDQ R10, DI
 	MOVQ Collocation_Src(R11), AX
-	MOVQ $0, CX
+	ADDQ R12, AX
+	MOVQ from+16(FP), CX
 	IF_ZERO(R8, plain)
 
 measured:
@@ -60,7 +64,7 @@ measured:
 	F_MAX(U, V0, V0)
 	NEXT_ROW(measured)
 	NEXT_COLUMNS
-	SAVE_MAX(ret+16(FP))
+	SAVE_MAX(ret+32(FP))
 	FINISH
 
 plain:
@@ -68,5 +72,5 @@ plain:
 	SAVE(T, (DI))
 	NEXT_ROW(plain)
 	NEXT_COLUMNS
-	MOVQ R8, ret+16(FP)
+	MOVQ R8, ret+32(FP)
 	FINISH

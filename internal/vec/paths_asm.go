@@ -111,16 +111,14 @@ func collocate(c *Collocation, weights []float64) float64 {
 	if weights != nil {
 		_ = weights[n-1]
 	}
-	if x86 && active == avx512 {
-		return collocateAVX512(c, unsafe.SliceData(weights))
+	switch w := unsafe.SliceData(weights); {
+	case x86 && active == avx512:
+		return collocateAVX512(c, w, 0, n)
+	case c.Late == 0:
+		return collocateBasic(c, w, 0, n)
+	default: // narrower registers go through all the rows once for each part of a row
+		return max(collocateBasic(c, w, 0, n-c.Late), collocateBasic(c, w, n-c.Late, n))
 	}
-	if c.Late == 0 {
-		return collocateBasic(c, unsafe.SliceData(weights))
-	}
-	// Narrower registers go through all the rows once for each part of a row.
-	early, late := c.Parts()
-	first := collocate(&early, weights)
-	return max(first, collocate(&late, weights[min(len(weights), len(early.Base)):]))
 }
 
 func multiply(p *Product) {
@@ -172,10 +170,10 @@ func largestBasic(values *float64, n int) float64
 func largestAVX512(values *float64, n int) float64
 
 //go:noescape
-func collocateBasic(c *Collocation, weights *float64) float64
+func collocateBasic(c *Collocation, weights *float64, from, to int) float64
 
 //go:noescape
-func collocateAVX512(c *Collocation, weights *float64) float64
+func collocateAVX512(c *Collocation, weights *float64, from, to int) float64
 
 //go:noescape
 func multiplyBasic(t *panel)
