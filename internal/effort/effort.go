@@ -57,8 +57,8 @@ func (r *Record) Measure(ctx context.Context, evaluate func(context.Context) err
 // Try evaluates a trial point. Before any good point, there is no limit.
 func (r *Record) Try(ctx context.Context, evaluate func(context.Context) error) error {
 	const (
-		free  = 50_000 // steps, which take well under a second
-		times = 50     // no step that is worth taking raises the cost so far
+		free  = 20_000 // steps, which take well under a second
+		times = 20     // no step that is worth taking raises the cost so far
 	)
 	if r.most == 0 {
 		return r.run(ctx, math.MaxInt64, evaluate)
