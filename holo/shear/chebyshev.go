@@ -2,6 +2,7 @@ package shear
 
 import (
 	"math"
+	"sync"
 
 	"gonum.org/v1/gonum/dsp/fourier"
 	"gonum.org/v1/gonum/floats"
@@ -10,6 +11,17 @@ import (
 
 // seriesLength is the number of Chebyshev coefficients kept of a function.
 const seriesLength = 129
+
+// extrema are the points in [0, 1] from which one of the transforms gives a series.
+var (
+	extrema = func() (x [seriesLength]float64) {
+		for i := range x {
+			x[i] = (1 + math.Cos(math.Pi*float64(i)/(seriesLength-1))) / 2
+		}
+		return x
+	}()
+	transforms = sync.Pool{New: func() any { return fourier.NewDCT(seriesLength) }}
+)
 
 // A stretch is the a of z = (1 + a)x/(1 + ax), which crowds x in [0, 1] towards
 // the horizon. Functions of z are Chebyshev series in x. Operators on the
@@ -20,11 +32,12 @@ type stretch float64
 // series returns the coefficients of f, with those at rounding level made zero.
 func (a stretch) series(f func(z float64) float64) []float64 {
 	c := make([]float64, seriesLength)
-	for i := range c {
-		x := (1 + math.Cos(math.Pi*float64(i)/(seriesLength-1))) / 2
+	for i, x := range extrema {
 		c[i] = f((1 + float64(a)) * x / (1 + float64(a)*x))
 	}
-	fourier.NewDCT(seriesLength).Transform(c, c)
+	dct := transforms.Get().(*fourier.DCT)
+	dct.Transform(c, c)
+	transforms.Put(dct)
 	floats.Scale(1.0/(seriesLength-1), c)
 	c[0] /= 2
 	c[seriesLength-1] /= 2
@@ -70,6 +83,20 @@ func product(c []float64, n int) *mat.Dense {
 		}
 	}
 	return mat.NewDense(n, n, m)
+}
+
+// overlaps returns, for each Chebyshev polynomial, the dot product of u with the
+// polynomial times the series c. That is the transpose of [product] applied to u.
+func overlaps(c, u []float64) []float64 {
+	mirrored := make([]float64, 3*seriesLength) // u[|i|], for i from −seriesLength on
+	for i, v := range u {
+		mirrored[seriesLength+i], mirrored[seriesLength-i] = v, v
+	}
+	all := make([]float64, seriesLength)
+	for j := range all {
+		all[j] = (floats.Dot(c, mirrored[seriesLength+j:][:len(c)]) + floats.Dot(c, mirrored[seriesLength-j:][:len(c)])) / 2
+	}
+	return all
 }
 
 // apply returns the operator m applied to the series c.

@@ -81,10 +81,10 @@ func predict(o *observable.Observable, m *holo.Model) (*Predictions, error) {
 			tau, err = RelaxationTime(f)
 		}
 		values = []float64{nearest.Refit(f).Value}
+		omegas := perturbed(modes, f)
 		for _, z := range []float64{1, o.HorizonOf(m)} {
 			values = append(values, f.Temperature()/z, tau*z)
-			for _, mode := range modes {
-				omega := mode.Perturbed(f)
+			for _, omega := range omegas {
 				values = append(values, real(omega)/z, imag(omega)/z)
 			}
 		}

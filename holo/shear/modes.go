@@ -7,6 +7,7 @@ import (
 	"math"
 	"math/cmplx"
 	"slices"
+	"sync"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -26,12 +27,22 @@ type Mode struct {
 
 // Perturbed returns the mode's frequency under a nearby metric, to first order
 // in the difference. It costs microseconds, so it suits propagating errors.
-func (m Mode) Perturbed(f metricfn.Blackening) complex128 {
-	omega := m.Omega
-	for k, c := range m.stretch.series(func(z float64) float64 { return f.At(z) - m.metric.At(z) }) {
-		omega += m.kernel[k] * complex(c, 0)
+func (m Mode) Perturbed(f metricfn.Blackening) complex128 { return perturbed([]Mode{m}, f)[0] }
+
+// perturbed is [Mode.Perturbed] for modes of one metric, which share most of the work.
+func perturbed(modes []Mode, f metricfn.Blackening) (all []complex128) {
+	var change []float64
+	for _, m := range modes {
+		if change == nil {
+			change = m.stretch.series(func(z float64) float64 { return f.At(z) - m.metric.At(z) })
+		}
+		omega := m.Omega
+		for k, c := range change {
+			omega += m.kernel[k] * complex(c, 0)
+		}
+		all = append(all, omega)
 	}
-	return omega
+	return all
 }
 
 // A mode is kept if two resolutions agree to modeResolved, relative, and the
@@ -65,9 +76,12 @@ func ModesIn(ads int, f metricfn.Blackening, n int) ([]Mode, error) {
 	var best []Mode
 	var bestSpectrum *spectrum
 	bestError := math.Inf(1)
-	coarse := w.spectrum(34, mat.EigenNone)
+	var coarse *spectrum
+	var first sync.WaitGroup
+	first.Go(func() { coarse = w.spectrum(34, mat.EigenNone) })
 	for _, size := range []int{44, 58, maxWaveSize} {
 		fine := w.spectrum(size, mat.EigenBoth)
+		first.Wait()
 		modes, worst := fine.confirmed(coarse, n)
 		if len(modes) > len(best) || len(modes) == len(best) && worst < bestError {
 			best, bestSpectrum, bestError = modes, fine, worst
@@ -170,7 +184,7 @@ func (w *wave) kernel(s *spectrum, omega complex128) []complex128 {
 	s.eigen.VectorsTo(&right)
 	s.eigen.LeftVectorsTo(&left)
 	size, _ := w.a.Dims()
-	phi, u := mat.NewDense(2, size, nil), mat.NewDense(seriesLength, 2, nil) // real and imaginary parts
+	phi, u := mat.NewDense(2, size, nil), mat.NewDense(n, 2, nil) // real and imaginary parts
 	var overlap complex128
 	for i := range n {
 		r, l := right.At(i, k), cmplx.Conj(left.At(i, k))
@@ -178,18 +192,16 @@ func (w *wave) kernel(s *spectrum, omega complex128) []complex128 {
 		u.SetRow(i, []float64{real(l), imag(l)})
 		overlap += l * r
 	}
-	head := u.Slice(0, n, 0, 2).(*mat.Dense)
-	_ = s.b.SolveTo(head, true, head) // these factors have served already
+	_ = s.b.SolveTo(u, true, u) // these factors have served already
 
 	kernel := make([]complex128, seriesLength)
 	unit := []complex128{1, 1i}
 	for p := range unit {
-		byF := product(apply(w.byF, phi.RawRowView(p)), seriesLength)
-		byDF := product(apply(w.byDF, phi.RawRowView(p)), seriesLength)
+		byF, byDF := apply(w.byF, phi.RawRowView(p)), apply(w.byDF, phi.RawRowView(p))
 		for q := range unit {
 			part := mat.Col(nil, q, u)
-			sum := apply(byF.T(), part)
-			floats.Add(sum, apply(w.d.T(), apply(byDF.T(), part)))
+			sum := overlaps(byF, part)
+			floats.Add(sum, apply(w.d.T(), overlaps(byDF, part)))
 			factor := unit[p] * unit[q] / (1i * overlap)
 			for i, v := range sum {
 				kernel[i] += complex(v, 0) * factor
