@@ -204,15 +204,3 @@ func (d Data) table() likelihood.Table {
 	}
 	return t
 }
-
-// same reports whether two data sets hold the very same measurements, to be read alike.
-func (d Data) same(e Data) bool {
-	equal := func(a, b []float64) bool {
-		return slices.EqualFunc(a, b, func(x, y float64) bool { return cmp.Compare(x, y) == 0 })
-	}
-	return d.Inputs == e.Inputs && d.Sampling == e.Sampling && d.Slack == e.Slack && d.Analytic == e.Analytic && d.Exact == e.Exact && d.Loss == e.Loss &&
-		equal(d.X, e.X) && equal(d.Sample, e.Sample) && slices.EqualFunc(d.Covariance, e.Covariance, equal) &&
-		slices.EqualFunc(d.Columns, e.Columns, func(a, b Column) bool {
-			return a.Pole == b.Pole && equal(a.Values, b.Values) && equal(a.Errors, b.Errors) && equal(a.Steps, b.Steps)
-		})
-}

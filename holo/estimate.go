@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/stat"
 
 	"github.com/holode/holode/holo/internal/posterior"
 	"github.com/holode/holode/internal/finite"
@@ -59,20 +58,23 @@ func (e Estimate) String() string {
 }
 
 // linear returns the estimate of a value that changes by slopes along the axes, and
-// then with each unseen change.
-func (m *Model) linear(value float64, slopes []float64) Estimate {
-	unseen := slopes[len(m.axes):]
-	below, above := m.mixture.Band(slopes, floats.Dot(unseen, unseen))
-	return between(value, below, above)
+// then with each unseen change. If it is signed, the posterior ends at zero.
+func (m *Model) linear(value float64, slopes []float64, signed bool) Estimate {
+	room, sign, unseen := math.Inf(1), 1.0, slopes[len(m.axes):]
+	if signed {
+		room, sign = math.Abs(value), math.Copysign(1, value)
+	}
+	floats.Scale(sign, slopes)
+	below, above := m.mixture.Band(slopes, floats.Dot(unseen, unseen), room)
+	return between(sign*value, below, above).Times(sign)
 }
 
 // Estimate returns the quantities that f computes from the model, with their
 // errors. These cover what the data leave open as well as their noise.
 //
 // It calls f on the model and on a few dozen that differ from it by 1e-6, so f
-// should be smooth, and accurate to 1e-8 or better. Where that gives a band that
-// reaches across zero, it also calls f on [Model.Draws]; if the quantity keeps its
-// sign in all of them, their quantiles are the band.
+// should be smooth, and accurate to 1e-8 or better. If an error is not small beside its
+// quantity, it also calls f on [Model.Draws]; a sign that they all keep, so does the band.
 func (m *Model) Estimate(f func(*Model) ([]float64, error)) ([]Estimate, error) {
 	values, err := f(m)
 	if err != nil {
@@ -101,39 +103,22 @@ func (m *Model) Estimate(f func(*Model) ([]float64, error)) ([]Estimate, error) 
 			slopes[i*n+j] = (moved[i] - v) / point[j]
 		}
 	}
+	const draws, clear = 100, 4 // standard errors from zero, past which it changes no band
+	signed, random := make([]bool, len(values)), rand.New(rand.NewPCG(1, 1))
+	for i, v := range values {
+		signed[i] = v != 0 && math.Abs(v) < clear*floats.Norm(slopes[i*n:][:n], 2)
+	}
+	for k := 0; k < draws && slices.Contains(signed, true); k++ {
+		drawn, err := f(m.draw(random))
+		for i := 0; err == nil && i < min(len(values), len(drawn)); i++ {
+			signed[i] = signed[i] && !(drawn[i]/values[i] < 0)
+		}
+	}
 	estimates := make([]Estimate, len(values))
 	for i, v := range values {
-		estimates[i] = m.linear(v, slopes[i*n:][:n])
+		estimates[i] = m.linear(v, slopes[i*n:][:n], signed[i])
 	}
-	m.keepSigns(estimates, f)
 	return estimates, nil
-}
-
-// keepSigns replaces the bands that reach across zero, if no draw does.
-func (m *Model) keepSigns(estimates []Estimate, f func(*Model) ([]float64, error)) {
-	const draws = 400 // ten in each tail
-	drawn := map[int][]float64{}
-	for i, e := range estimates {
-		if low, high := e.Band(); low < 0 && high > 0 {
-			drawn[i] = nil
-		}
-	}
-	random := rand.New(rand.NewPCG(1, 1))
-	for k := 0; k < draws && len(drawn) > 0; k++ {
-		values, err := f(m.draw(random))
-		for i := range drawn {
-			if err != nil || len(values) != len(estimates) || !(values[i]/estimates[i].Value >= 0 && finite.Is(values[i])) {
-				delete(drawn, i)
-			} else {
-				drawn[i] = append(drawn[i], values[i])
-			}
-		}
-	}
-	for i, values := range drawn {
-		slices.Sort(values)
-		v, low, high := estimates[i].Value, stat.Quantile(posterior.Tail, stat.Empirical, values, nil), stat.Quantile(1-posterior.Tail, stat.Empirical, values, nil)
-		estimates[i] = between(v, max(v-low, 0), max(high-v, 0))
-	}
 }
 
 // At returns the named function at each z, or nil if there is no such function.
@@ -161,7 +146,7 @@ func (m *Model) Scalar(name string) Estimate {
 	for j, axis := range m.axes {
 		slopes[j] = axis.Size * floats.Sum(axis.Direction[name])
 	}
-	below, above := m.mixture.Band(slopes, 0)
+	below, above := m.mixture.Band(slopes, 0, math.Inf(1))
 	if slices.Contains(m.positive, name) { // its logarithm is what is Gaussian
 		below, above = -v*math.Expm1(-below/v), v*math.Expm1(above/v)
 	}
@@ -197,7 +182,7 @@ func (m *Model) Predict(ctx context.Context, predict Predictor, count int, uses 
 				floats.AddScaled(slopes, jac[i*len(p)+k], along)
 			}
 		}
-		estimates[i] = m.linear(v, slopes)
+		estimates[i] = m.linear(v, slopes, false)
 	}
 	return estimates, nil
 }

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -42,107 +40,71 @@ type Settings struct {
 // [*MisfitError]. With any other error the result is nil.
 func Fit(ctx context.Context, p Problem, settings *Settings) (*Result, error) {
 	s := cmp.Or(settings, &Settings{})
-	steps := search.Settings{Steps: cmp.Or(max(s.MaxSteps, 0), 600), Knots: !s.NoKnots, Restarts: true}
-	f, err := find(ctx, p, s.Start, steps, nil)
-	if err != nil {
-		return nil, err
-	}
-	result, err := f.result(ctx)
+	result, err := p.fit(ctx, s.Start, search.Finder{Steps: cmp.Or(max(s.MaxSteps, 0), 600), Knots: !s.NoKnots, Restarts: true}, nil)
 	if result == nil {
 		return nil, err
 	}
 	result, err = Weigh(ctx, result, err, s)
 	if result != nil && err != nil && len(result.Rivals) > 0 { // the rival may only have come upon a better minimum
 		rival := result.Rivals[0].Result
-		if again, fault := find(ctx, p, rival.Model, rivalSteps, f); fault == nil && again.Evidence() > rival.LogEvidence && explains(again.State) {
-			result, err = again.result(ctx)
-			if result != nil {
-				return Weigh(ctx, result, err, s)
-			}
+		if again, fault := p.fit(ctx, rival.Model, search.Finder{Steps: rivalSteps}, result); fault == nil && again.LogEvidence > rival.LogEvidence {
+			return Weigh(ctx, again, nil, s)
 		}
 	}
 	return result, err
 }
 
-// A found is a problem with the end of its search.
-type found struct {
-	Problem
-	*search.State
-	known *Model
-}
-
-func explains(s *search.State) bool {
-	_, fault := verdict.Judge(s)
-	return fault == nil || fault.Cause != ""
-}
-
-// find searches from the start. It takes the tables that are the same from like.
-func find(ctx context.Context, p Problem, start *Model, settings search.Settings, like *found) (*found, error) {
-	unknowns, known, err := p.unknowns()
+// fit is [Fit] without rivals. It takes the tables that are the same from like.
+func (p Problem) fit(ctx context.Context, start *Model, finder search.Finder, like *Result) (*Result, error) {
+	state, known, err := p.search(ctx, start, finder, like)
 	if err != nil {
 		return nil, err
 	}
-	f := &found{Problem: p, known: known}
+	return p.result(ctx, state, known)
+}
+
+func (p Problem) search(ctx context.Context, start *Model, finder search.Finder, like *Result) (*search.State, *Model, error) {
+	unknowns, known, err := p.unknowns()
+	if err != nil {
+		return nil, nil, err
+	}
 	var sets []*search.Set
 	for k, d := range p.Data {
-		set := &search.Set{Name: d.name(), Bind: f.binder(d)}
+		set := &search.Set{Name: d.name(), Bind: d.binder(known)}
+		if like != nil && like.state != nil && k < len(like.state.Sets) && like.state.Sets[k].Is(d.table()) {
+			set.Layout = like.state.Sets[k].Layout
+		} else if set.Layout, err = likelihood.Prepare(d.table()); err != nil {
+			return nil, nil, fmt.Errorf("holo: %s: %w", d.name(), err)
+		}
 		sets = append(sets, set)
-		if like != nil && k < len(like.Data) && d.same(like.Data[k]) {
-			set.Layout = like.Sets[k].Layout
-			continue
-		}
-		data, err := likelihood.Prepare(d.table())
-		if err != nil {
-			return nil, fmt.Errorf("holo: %s: %w", d.name(), err)
-		}
-		set.Layout = likelihood.NewLayout(data)
 	}
-	for k := 0; start != nil && k < len(unknowns); k++ {
-		start.lead(unknowns[k], f.blackening(unknowns[k].Name))
+	start = cmp.Or(start, &Model{})
+	for _, u := range unknowns {
+		if v, ok := start.Scalars[u.Name]; ok && u.Number {
+			u.Follow(metricfn.Constant(v))
+		} else if f := start.Functions[u.Name]; f != nil && !u.Number {
+			u.Follow(f)
+		}
 	}
-	settings.Explains = explains
-	f.State, err = search.Find(ctx, unknowns, sets, settings)
+	finder.Explains = func(s *search.State) bool {
+		_, fault := verdict.Judge(s)
+		return fault.Symptom == "" || fault.Cause != ""
+	}
+	state, err := finder.Find(ctx, unknowns, sets)
 	if err != nil {
-		return nil, fmt.Errorf("holo: %w", err)
+		return nil, nil, fmt.Errorf("holo: %w", err)
 	}
-	return f, nil
+	return state, known, nil
 }
 
-// lead moves an unknown to its counterpart in m, if it has one.
-func (m *Model) lead(u *prior.Unknown, blackening bool) {
-	for _, old := range m.unknowns {
-		if old.Name == u.Name && slices.Equal(old.Params(old.Theta), m.Params(u.Name)) && u.Resume(old) {
-			return
-		}
-	}
-	if v, ok := m.Scalars[u.Name]; ok && u.Number {
-		u.Follow(func(float64) float64 { return v }, nil, false)
-	} else if f := m.Functions[u.Name]; f != nil && !u.Number {
-		b, inner := f.(metricfn.Blackening)
-		inner = inner && blackening
-		if inner {
-			f = b.G
-		}
-		var points []float64
-		if layers, ok := f.(*metricfn.Layers); ok {
-			points = layers.Nodes()
-		}
-		u.Follow(f.At, points, inner)
-	}
-}
-
-func (p Problem) blackening(name string) bool {
-	return slices.ContainsFunc(p.Functions, func(f Function) bool { return f.Name == name && f.Blackening })
-}
-
-// model returns the model that has the unknowns as they stand.
-func (f *found) model(unknowns prior.Prior) *Model {
-	m := &Model{Functions: maps.Clone(f.known.Functions), Scalars: maps.Clone(f.known.Scalars), Settings: maps.Clone(f.Settings)}
+// with returns the model that also has the unknowns as they stand.
+func (m *Model) with(unknowns prior.Prior) *Model {
+	m = m.bare()
 	for _, u := range unknowns {
 		switch p := u.Params(u.Theta); {
 		case u.Number:
 			m.Scalars[u.Name] = p[0]
-		case f.blackening(u.Name):
+		case u.Blackening:
 			m.Functions[u.Name] = metricfn.Blackening{G: u.Spline(p)}
 		default:
 			m.Functions[u.Name] = u.Spline(p)
@@ -152,36 +114,31 @@ func (f *found) model(unknowns prior.Prior) *Model {
 }
 
 // binder returns that of d in terms of the unknowns' parameters, not those of its Uses.
-func (f *found) binder(d Data) func(prior.Prior, []float64, float64) (search.Predictor, error) {
+func (d Data) binder(known *Model) func(prior.Prior, []float64, float64) (search.Predictor, error) {
 	return func(unknowns prior.Prior, x []float64, tol float64) (search.Predictor, error) {
-		m := f.model(unknowns)
+		m := known.with(unknowns)
 		predict, err := d.Bind(m, x, tol)
-		// Where the parameters of each unknown are among those of d, and of them all.
-		type link struct {
-			prior.Unknown
-			own, all int
+		p, firsts := m.Params(d.Uses...), map[string]int{}
+		for k, name := range d.Uses {
+			firsts[name] = len(m.Params(d.Uses[:k]...))
 		}
-		var links []link
-		for k, u := range unknowns {
-			if at := slices.Index(d.Uses, u.Name); at >= 0 {
-				links = append(links, link{*u, len(m.Params(d.Uses[:at]...)), unknowns[:k].Size()})
-			}
-		}
-		p, own := m.Params(d.Uses...), []float64(nil)
+		unknowns = unknowns.Clone()
 		return func(ctx context.Context, dst, jac, params []float64) error {
-			for _, l := range links {
-				copy(p[l.own:][:l.Size()], params[l.all:])
+			var own []float64
+			if jac != nil {
+				own = make([]float64, len(dst)*len(p))
 			}
-			if jac == nil {
-				return predict(ctx, dst, nil, p)
+			for k, u := range unknowns {
+				if first, used := firsts[u.Name]; used {
+					copy(p[first:][:u.Size()], params[unknowns[:k].Size():])
+				}
 			}
-			own = slices.Grow(own[:0], len(dst)*len(p))[:len(dst)*len(p)]
 			err := predict(ctx, dst, own, p)
-			clear(jac)
-			for _, l := range links {
-				from, to := l.Free()
-				for i := range dst {
-					floats.ScaleTo(jac[i*len(params)+l.all:][from:to], l.Slope(params[l.all]), own[i*len(p)+l.own:][from:to])
+			for k, u := range unknowns {
+				first, used := firsts[u.Name]
+				from, to := u.Free()
+				for i, at := 0, unknowns[:k].Size(); used && jac != nil && i < len(dst); i++ {
+					floats.ScaleTo(jac[i*len(params)+at:][from:to], u.Slope(params[at]), own[i*len(p)+first:][from:to])
 				}
 			}
 			return err

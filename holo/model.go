@@ -10,7 +10,6 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/holode/holode/holo/internal/posterior"
-	"github.com/holode/holode/holo/internal/prior"
 	"github.com/holode/holode/metricfn"
 )
 
@@ -34,8 +33,7 @@ type Model struct {
 
 	axes     []posterior.Axis
 	mixture  posterior.Mixture
-	positive []string    // the names that have to stay so, besides any Blackening
-	unknowns prior.Prior // lets another fit go on exactly where this one ended
+	positive []string // the names that have to stay so, besides any Blackening
 }
 
 // Unseen describes the depths of a function that data do not reach. A fit
@@ -86,11 +84,15 @@ func (m *Model) unseen() []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(m.Unseen)), func(name string) bool { return m.Functions[name] == nil })
 }
 
+// bare returns a copy without errors.
+func (m *Model) bare() *Model {
+	return &Model{Functions: maps.Clone(m.Functions), Scalars: maps.Clone(m.Scalars), Verdict: m.Verdict, Observable: m.Observable, Source: m.Source, Settings: m.Settings}
+}
+
 // moved returns the model at a point: so many sizes along each axis, and then so many
 // standard deviations of each unseen change.
 func (m *Model) moved(point []float64) *Model {
-	next := &Model{Functions: maps.Clone(m.Functions), Scalars: maps.Clone(m.Scalars), Verdict: m.Verdict, Observable: m.Observable, Source: m.Source, Settings: m.Settings}
-	changes := map[string][]float64{}
+	next, changes := m.bare(), map[string][]float64{}
 	for j, axis := range m.axes {
 		for name, direction := range axis.Direction {
 			if point[j] != 0 && changes[name] == nil {

@@ -103,7 +103,7 @@ func (f Function) unknown() (*prior.Unknown, error) {
 	const maxOrder = 6 // under the degree of a spline with knots
 	spec := prior.Spec{
 		Name: f.Name, Guess: f.Guess, Scale: f.Scale, Decay: f.Decay, MinDecay: f.MinDecay, Size: f.Size, MaxSize: f.MaxSize,
-		Range: cmp.Or(f.Range, [2]float64{0, 1}), Nodes: f.Nodes, Positive: f.Positive || f.Blackening,
+		Range: cmp.Or(f.Range, [2]float64{0, 1}), Shape: f.Shape, Nodes: f.Nodes, Positive: f.Positive || f.Blackening, Blackening: f.Blackening,
 	}
 	switch width := spec.Range[1] - spec.Range[0]; {
 	case !finite.Is(f.Guess+f.Scale+f.Size) || min(f.Scale, f.Size) < 0 || f.MaxSize < 0 || !(min(f.Decay, f.MinDecay) >= 0 && max(f.Decay, f.MinDecay) < 1):
@@ -120,11 +120,7 @@ func (f Function) unknown() (*prior.Unknown, error) {
 		}
 		spec.Conditions = append(spec.Conditions, prior.Condition(c))
 	}
-	if f.Shape != nil {
-		spec.Shape = f.Shape.At
-	}
 	if f.Blackening {
-		spec.Form = func(z float64) (offset, gain float64) { return (1 - z) * (1 + z), (1 - z) * z * z }
 		spec.Scale = cmp.Or(f.Scale, 1)
 	}
 	u := prior.New(spec)

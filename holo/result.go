@@ -3,6 +3,7 @@ package holo
 import (
 	"context"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/holode/holode/adjoint/fit"
 	"github.com/holode/holode/holo/internal/likelihood"
 	"github.com/holode/holode/holo/internal/posterior"
+	"github.com/holode/holode/holo/internal/search"
 	"github.com/holode/holode/holo/internal/verdict"
 	"github.com/holode/holode/metricfn"
 )
@@ -43,8 +45,7 @@ type Result struct {
 	Stop  fit.Stop
 	Steps int
 
-	name  string // of the first data set
-	found *found // or nil, if the evidence is not that of one search
+	state *search.State // at the end of the search
 }
 
 // A Report says how the model meets one data set.
@@ -103,38 +104,34 @@ func (e *MisfitError) Error() string {
 	return text
 }
 
-func (f *found) result(ctx context.Context) (*Result, error) {
-	m := f.model(f.Prior)
-	m.unknowns, m.Unseen = f.Prior, map[string]Unseen{}
-	m.axes, m.mixture = posterior.Of(f.State)
-	r := &Result{
-		Model: m, Splines: map[string]*metricfn.Spline{}, Determined: floats.Sum(f.Determined()), LogEvidence: f.Evidence(),
-		Stop: f.Stop, Steps: f.Steps, name: f.Data[0].name(), found: f,
-	}
-	for _, u := range f.Prior {
-		if u.Positive && !f.blackening(u.Name) {
+func (p Problem) result(ctx context.Context, s *search.State, known *Model) (*Result, error) {
+	m := known.with(s.Prior)
+	m.Settings, m.Unseen = maps.Clone(m.Settings), map[string]Unseen{}
+	m.axes, m.mixture = posterior.Of(s)
+	r := &Result{Model: m, Splines: map[string]*metricfn.Spline{}, Determined: floats.Sum(s.Determined), LogEvidence: s.Evidence(), Stop: s.Stop, Steps: s.Steps, state: s}
+	for _, u := range s.Prior {
+		if u.Positive && !u.Blackening {
 			m.positive = append(m.positive, u.Name)
 		}
 		if !u.Number {
 			r.Splines[u.Name] = u.Spline(m.Params(u.Name))
-			if err := f.findUnseen(ctx, m, u.Name, u.Range); err != nil {
+			if err := p.findUnseen(ctx, m, u.Name, u.Range[1]-u.Range[0]); err != nil {
 				return nil, fmt.Errorf("holo: %w", err)
 			}
 		} else if low, high := m.Scalar(u.Name).Band(); high-low > u.Unit() {
 			r.Undetermined = append(r.Undetermined, u.Name)
 		}
 	}
-	reports, fault := verdict.Judge(f.State)
-	for k, v := range reports {
-		for c := range v.Fitted {
-			v.Fitted[c], v.Errors[c] = likelihood.Gather(v.Fitted[c], f.Sets[k].Row), likelihood.Gather(v.Errors[c], f.Sets[k].Row)
-		}
-		r.Data, r.ChiSquare = append(r.Data, Report(v)), r.ChiSquare+f.Share(k)*v.ChiSquare
+	reports, fault := verdict.Judge(s)
+	var count float64
+	for k, report := range reports {
+		values := float64(s.Sets[k].Count)
+		r.Data, r.ChiSquare, count = append(r.Data, Report(report)), (count*r.ChiSquare+values*report.ChiSquare)/(count+values), count+values
 	}
-	if fault == nil {
+	if fault.Symptom == "" {
 		return r, nil
 	}
-	d := f.Data[fault.Set]
+	d := p.Data[fault.Set]
 	misfit := &MisfitError{Data: d.name(), Index: fault.Set, Residual: r.Data[fault.Set].Residual, Noise: fault.Noise, Symptom: fault.Symptom, Cause: fault.Cause}
 	if fault.Row >= 0 {
 		misfit.Cause = d.row(fault.Row) + " " + fault.Cause
@@ -147,24 +144,23 @@ func (f *found) result(ctx context.Context) (*Result, error) {
 }
 
 // findUnseen records in m the depths of a function that no data set reaches.
-func (f *found) findUnseen(ctx context.Context, m *Model, name string, span [2]float64) (err error) {
+func (p Problem) findUnseen(ctx context.Context, m *Model, name string, span float64) error {
 	deepest := Unseen{Reach: math.Inf(-1)}
-	for _, d := range f.Data {
-		unseen := Unseen{Reach: math.Inf(1)}
+	for _, d := range p.Data {
 		if k := slices.Index(d.Uses, name); k < 0 {
 			continue
-		} else if k == 0 && d.Unseen != nil {
-			unseen, err = d.Unseen(ctx, m.Functions[name])
+		} else if k > 0 || d.Unseen == nil {
+			return nil
 		}
+		unseen, err := d.Unseen(ctx, m.Functions[name])
 		if err != nil {
 			return err
 		} else if unseen.Reach > deepest.Reach {
 			deepest = unseen
 		}
 	}
-	deepest.Span = span[1] - span[0]
 	if deepest.Size > 0 {
-		m.Unseen[name] = deepest
+		m.Unseen[name] = Unseen{deepest.Reach, deepest.Size, span}
 	}
 	return nil
 }

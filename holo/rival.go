@@ -5,10 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
 	"slices"
-
-	"golang.org/x/sync/errgroup"
+	"sync"
 
 	"github.com/holode/holode/holo/internal/search"
 	"github.com/holode/holode/holo/internal/verdict"
@@ -39,7 +37,10 @@ type Finding struct {
 	Result       *Result
 }
 
-var rivalSteps = search.Settings{Steps: 40}
+const (
+	rivalSteps = 40 // a rival that is right needs a fraction of them
+	heat       = 4  // rivals are fitted so many at a time, each against the likeliest before
+)
 
 // Weigh adds the rivals of the settings to the verdict on a result, which is a
 // [*MisfitError] or nil, and returns the new verdict. [Fit] does so itself.
@@ -48,40 +49,31 @@ var rivalSteps = search.Settings{Steps: 40}
 // gives the cause. Those that do about as well are listed in [Result.Rivals].
 func Weigh(ctx context.Context, result *Result, err error, settings *Settings) (*Result, error) {
 	misfit, _ := errors.AsType[*MisfitError](err)
-	if misfit == nil && result.found != nil && verdict.Unrivalled(result.found.State) {
+	if misfit == nil && verdict.Unrivalled(result.state) {
 		return result, err
 	}
-	race := new(verdict.Race)
-	if result.found != nil {
-		race.Enter(result.found.State, 0)
-	}
-	rivals := slices.DeleteFunc(slices.Clone(settings.Rivals), func(rival Rival) bool {
-		return misfit == nil && rival.Fit == nil && result.found != nil && !verdict.Worth(result.found.State, rival.Odds)
-	})
-	findings := make([]Finding, len(rivals))
-	var group errgroup.Group
-	group.SetLimit(result.rivalsAtOnce())
-	for k, rival := range rivals {
-		group.Go(func() error {
-			if other, err := rival.fit(ctx, result, race); err == nil {
-				findings[k] = Finding{rival.Name, rival.Advice(other), other.LogEvidence - rival.Odds - result.LogEvidence, other}
+	rivals := slices.DeleteFunc(slices.Clone(settings.Rivals), func(r Rival) bool { return misfit == nil && r.Fit == nil && !verdict.Worth(result.state, r.Odds) })
+	findings, leader := make([]Finding, len(rivals)), Finding{Result: result}
+	for first := 0; first < len(rivals); first += heat {
+		var group sync.WaitGroup
+		for k := first; k < min(first+heat, len(rivals)); k++ {
+			group.Go(func() { findings[k] = rivals[k].weigh(ctx, result, leader) })
+		}
+		group.Wait()
+		for _, f := range findings {
+			if f.Advice != "" && f.LogOdds > leader.LogOdds {
+				leader = f
 			}
-			return ctx.Err()
-		})
-	}
-	if err := group.Wait(); err != nil {
-		return nil, fmt.Errorf("holo: %w", err)
-	}
-	var lead float64
-	for _, f := range findings {
-		if f.Advice != "" {
-			lead = max(lead, f.LogOdds)
 		}
 	}
+	if err := ctx.Err(); err != nil {
+		return nil, fmt.Errorf("holo: %w", err)
+	}
+	lead := leader.LogOdds
 	result.Rivals = slices.DeleteFunc(findings, func(f Finding) bool { return f.Advice == "" || f.LogOdds < lead-verdict.Close })
 	slices.SortStableFunc(result.Rivals, func(a, b Finding) int { return cmp.Compare(b.LogOdds, a.LogOdds) })
 	if misfit == nil && lead > search.Decisive {
-		misfit = &MisfitError{Data: result.name, Residual: result.Data[0].Residual, Noise: result.Rivals[0].Result.Data[0].Residual, Strained: true}
+		misfit = &MisfitError{Data: result.state.Sets[0].Name, Residual: result.Data[0].Residual, Noise: result.Rivals[0].Result.Data[0].Residual, Strained: true}
 	}
 	if misfit == nil {
 		return result, nil
@@ -94,41 +86,29 @@ func Weigh(ctx context.Context, result *Result, err error, settings *Settings) (
 	return result, misfit
 }
 
-// rivalsAtOnce returns how many are fitted side by side. Each takes the memory of a
-// whole fit, which must not grow with the number of cores.
-func (r *Result) rivalsAtOnce() int {
-	const room = 4_000_000 // values, which take under a gigabyte
-	values := 1
-	for _, d := range r.Data {
-		for _, column := range d.Fitted {
-			values += len(column)
+// weigh returns the finding on a rival of the result. It is empty unless the rival
+// explains the data about as well as the leader.
+func (r Rival) weigh(ctx context.Context, result *Result, leader Finding) Finding {
+	fit, bar := r.Fit, result.LogEvidence+leader.LogOdds+r.Odds // the evidence that ties
+	if fit == nil {
+		fit = func(ctx context.Context) (*Result, error) {
+			p, err := r.Problem()
+			if err != nil {
+				return nil, err
+			}
+			behind := func(s *search.State) bool {
+				return verdict.Behind(s, leader.Result.state, bar-leader.Result.LogEvidence)
+			}
+			state, known, err := p.search(ctx, r.Start, search.Finder{Steps: rivalSteps, Abandon: behind}, result)
+			if err != nil || state.Evidence() < bar-verdict.Close {
+				return nil, search.ErrAbandoned
+			}
+			return p.result(ctx, state, known)
 		}
 	}
-	return max(1, min(runtime.GOMAXPROCS(0), room/values))
-}
-
-// fit returns the result of the rival, or an error if it does not explain the data
-// about as well as the result against it.
-func (r Rival) fit(ctx context.Context, against *Result, race *verdict.Race) (*Result, error) {
-	if r.Fit != nil {
-		return r.Fit(ctx)
-	}
-	p, err := r.Problem()
+	other, err := fit(ctx)
 	if err != nil {
-		return nil, err
+		return Finding{}
 	}
-	settings := rivalSteps
-	settings.Abandon = func(s *search.State) bool { return race.Behind(s, r.Odds) }
-	f, err := find(ctx, p, r.Start, settings, against.found)
-	if err != nil {
-		return nil, err
-	}
-	if f.Evidence()-r.Odds < against.LogEvidence-verdict.Close {
-		return nil, search.ErrAbandoned
-	}
-	result, err := f.result(ctx)
-	if err == nil {
-		race.Enter(f.State, r.Odds)
-	}
-	return result, err
+	return Finding{r.Name, r.Advice(other), other.LogEvidence - r.Odds - result.LogEvidence, other}
 }

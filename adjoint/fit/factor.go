@@ -17,7 +17,6 @@ import (
 type factor struct {
 	plain, damped *lsq.Triangle
 	cache         map[float64]*lsq.Triangle // by the damping
-	columns       []float64                 // J, then its reflectors
 	norms         []float64                 // of the columns
 	tail          []float64
 
@@ -29,26 +28,28 @@ type factor struct {
 
 func newFactor(m, n int) *factor {
 	return &factor{
-		plain: lsq.New(n), cache: map[float64]*lsq.Triangle{}, noise: 4 * epsilon,
-		columns: make([]float64, m*n), norms: make([]float64, n), tail: make([]float64, max(m, 2*n)),
+		plain: keeping(n), cache: map[float64]*lsq.Triangle{}, noise: 4 * epsilon,
+		norms: make([]float64, n), tail: make([]float64, max(m, 2*n)),
 	}
+}
+
+// keeping returns a triangle that can reflect further columns.
+func keeping(n int) *lsq.Triangle {
+	t := lsq.New(n)
+	t.Keep = true
+	return t
 }
 
 // reset factors jac with its columns multiplied by scale. The parameter of a
 // column of zeros does not move.
 func (f *factor) reset(jac, scale []float64) {
 	n := len(scale)
-	m := len(jac) / n
-	for i := range m {
-		for k, s := range scale {
-			f.columns[k*m+i] = jac[i*n+k] * s
-		}
+	f.plain.Reset()
+	for row := range slices.Chunk(jac, n) {
+		floats.MulTo(f.plain.Next(), row, scale)
 	}
-	for k := range n {
-		f.norms[k] = floats.Norm(f.columns[k*m:][:m], 2)
-	}
-	clear(f.plain.R)
-	f.plain.Fold(f.columns)
+	f.plain.Fold()
+	columnNorms(f.norms, f.plain.R)
 	for k, norm := range f.norms {
 		if norm == 0 {
 			f.plain.R[k*n+k] = 1

@@ -56,6 +56,7 @@ type marquardt struct {
 	problem Problem
 	effort  effort.Record
 	radius  float64
+	shrunk  bool    // it has had to, at some point
 	exact   float64 // the loss at which the data are matched to the tolerance
 	jac     []float64
 	trial   []float64 // residuals
@@ -137,7 +138,7 @@ func (l *marquardt) iterate(ctx context.Context) Stop {
 		l.follow(ctx, b, m)
 		switch ratio := (before - l.Loss) / m.gain; {
 		case ratio < 0.25:
-			l.radius = min(length, 1.2*l.radius) / 4
+			l.radius, l.shrunk = min(length, 1.2*l.radius)/4, true
 		case ratio > 0.75:
 			l.radius = max(l.radius, 3*length)
 		}

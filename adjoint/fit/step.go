@@ -5,8 +5,6 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
-
-	"github.com/holode/holode/internal/lsq"
 )
 
 // damp sets the damping, √λ.
@@ -16,17 +14,17 @@ func (f *factor) damp(damping float64) {
 		return
 	}
 	n := f.plain.N
-	height := n + len(f.blind)
-	rows := make([]float64, n*height)
-	for k := range n {
-		rows[k*height+k] = damping
-		for i, direction := range f.blind {
-			rows[k*height+n+i] = direction[k]
-		}
-	}
-	f.damped = lsq.New(n)
+	f.damped = keeping(n)
 	copy(f.damped.R, f.plain.R)
-	f.damped.Fold(rows)
+	for k := range n {
+		row := f.damped.Next()
+		clear(row)
+		row[k] = damping
+	}
+	for _, direction := range f.blind {
+		copy(f.damped.Next(), direction)
+	}
+	f.damped.Fold()
 	if len(f.cache) >= kept {
 		clear(f.cache)
 	}

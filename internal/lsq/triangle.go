@@ -8,9 +8,15 @@ package lsq
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/holode/holode/internal/vec"
 )
+
+// blockRows is the number of rows that are folded in at once. They stay in the cache.
+const blockRows = 128
 
 // A Triangle is an upper triangular matrix R such that RᵀR = AᵀA for the rows
 // A that have been folded into it. If the last column of A is a right-hand
@@ -19,51 +25,90 @@ type Triangle struct {
 	N int
 	R []float64 // row by row
 
-	block []float64 // the reflectors of the last Fold
-	tau   []float64
+	// Keep says to remember the reflections, for [Triangle.Reflect].
+	Keep bool
+
+	block, sums []float64 // the waiting rows and one more, padded to whole registers
+	reflectors  []float64 // for each block and column: τ, the scale of v, and v
 }
 
 // New returns the triangle of n columns and no rows.
 func New(n int) *Triangle {
-	return &Triangle{N: n, R: make([]float64, n*n), tau: make([]float64, n)}
+	return &Triangle{N: n, R: make([]float64, n*n), sums: make([]float64, (n+7)&^7)}
+}
+
+// Reset starts again from no rows.
+func (t *Triangle) Reset() {
+	clear(t.R)
+	t.block, t.reflectors = t.block[:0], t.reflectors[:0]
 }
 
 // At returns the entry of R in row i and column j.
 func (t *Triangle) At(i, j int) float64 { return t.R[i*t.N+j] }
 
-// Fold adds the rows of block, which is stored column by column. It overwrites
-// block with the reflectors that [Triangle.Reflect] uses.
-func (t *Triangle) Fold(block []float64) {
-	t.block = block
-	m := len(block) / t.N
-	for k := range t.N {
-		v, row := block[k*m:][:m], t.R[k*t.N:][:t.N]
-		squares := floats.Dot(v, v)
-		if t.tau[k] = 0; squares == 0 {
-			continue
-		}
-		pivot := -math.Copysign(math.Sqrt(row[k]*row[k]+squares), row[k])
-		floats.Scale(1/(row[k]-pivot), v)
-		t.tau[k] = (pivot - row[k]) / pivot
-		row[k] = pivot
-		for j := k + 1; j < t.N; j++ {
-			reflect(&row[j], block[j*m:][:m], v, t.tau[k])
-		}
+// Next returns a further row, all of which the caller has to set.
+func (t *Triangle) Next() []float64 {
+	if len(t.block) == blockRows*len(t.sums) {
+		t.Fold()
 	}
+	at := len(t.block)
+	if at+len(t.sums) > cap(t.block) {
+		t.block = slices.Grow(t.block, min(max(3*at, 2*t.N*len(t.sums)), blockRows*len(t.sums)-at))
+	}
+	t.block = t.block[:at+len(t.sums)]
+	return t.block[at:][:t.N]
 }
 
-// Reflect applies the reflections of the last Fold to one more column, in
-// place: head is its part beside the triangle, and tail beside the block.
+// Fold brings R up to date with the rows.
+func (t *Triangle) Fold() {
+	width := len(t.sums)
+	m, block := len(t.block)/width, vec.Matrix{Data: t.block, Stride: width}
+	if t.Keep {
+		t.reflectors = slices.Grow(t.reflectors, t.N*(m+2))
+	}
+	for k := 0; k < t.N && m > 0; k++ {
+		first := k &^ 7
+		v, rest, sums := block.From(0, k), block.From(0, first), vec.Matrix{Data: t.sums[first:]}
+		clear(sums.Data)
+		dots := vec.Product{Rows: 1, Columns: width - first, Terms: m, Dst: sums, Scale: vec.Unit, Base: sums, A: v, Step: width, B: rest}
+		dots.Run()
+
+		var tau, scale float64
+		row := t.R[k*t.N:][:t.N]
+		if t.sums[k] != 0 {
+			pivot := -math.Copysign(math.Sqrt(row[k]*row[k]+t.sums[k]), row[k])
+			tau, scale, row[k] = (pivot-row[k])/pivot, 1/(row[k]-pivot), pivot
+		}
+		clear(t.sums[first : k+1])
+		for j, dot := range t.sums[k+1 : t.N] {
+			s := tau * (row[k+1+j] + scale*dot)
+			row[k+1+j], t.sums[k+1+j] = row[k+1+j]-s, -scale*s
+		}
+		update := vec.Product{Rows: m, Columns: width - first, Terms: 1, Dst: rest, Scale: vec.Unit, Base: rest, A: v, B: sums}
+		update.Run()
+
+		if t.Keep {
+			t.reflectors = append(t.reflectors, tau, scale)
+			for i := range m {
+				t.reflectors = append(t.reflectors, v.Data[i*width])
+			}
+		}
+	}
+	t.block = t.block[:0]
+}
+
+// Reflect applies the reflections of one Fold to one more column, in place:
+// head is its part beside the triangle, and tail beside the rows.
 func (t *Triangle) Reflect(head, tail []float64) {
-	for k, tau := range t.tau {
-		reflect(&head[k], tail, t.block[k*len(tail):][:len(tail)], tau)
+	next := t.reflectors
+	for part := range slices.Chunk(tail, blockRows) {
+		for k := range head {
+			tau, scale, v := next[0], next[1], next[2:][:len(part)]
+			s := tau * (head[k] + scale*floats.Dot(v, part))
+			head[k], next = head[k]-s, next[2+len(v):]
+			floats.AddScaled(part, -scale*s, v)
+		}
 	}
-}
-
-func reflect(head *float64, tail, v []float64, tau float64) {
-	s := tau * (*head + floats.Dot(v, tail))
-	*head -= s
-	floats.AddScaled(tail, -s, v)
 }
 
 // Solve overwrites x with R⁻¹x, using the leading len(x) rows and columns.
@@ -82,4 +127,14 @@ func (t *Triangle) SolveTransposed(x []float64) {
 		x[i] /= row[i]
 		floats.AddScaled(x[i+1:], -x[i], row[i+1:])
 	}
+}
+
+// Solution returns the least-squares solution, for a right-hand side in the last column.
+func (t *Triangle) Solution() []float64 {
+	x := make([]float64, t.N-1)
+	for k := range x {
+		x[k] = t.At(k, len(x))
+	}
+	t.Solve(x)
+	return x
 }

@@ -11,7 +11,7 @@ import (
 )
 
 func TestFoldAgreesWithQR(t *testing.T) {
-	const m, n = 30, 5
+	const m, n = 300, 11
 	random := rand.New(rand.NewPCG(1, 1))
 	ab := mat.NewDense(m, n+1, nil)
 	ab.Apply(func(_, _ int, _ float64) float64 { return random.NormFloat64() }, ab)
@@ -22,25 +22,28 @@ func TestFoldAgreesWithQR(t *testing.T) {
 	}
 	residual.MulVec(a, &want)
 	residual.SubVec(&residual, b)
-	approx := cmpopts.EquateApprox(1e-12, 0)
+	approx := cmpopts.EquateApprox(1e-12, 1e-14)
 
 	// In uneven blocks, with the right-hand side as a column.
 	streamed := New(n + 1)
 	for _, rows := range [][2]int{{0, 2}, {2, 19}, {19, m}} {
-		streamed.Fold(mat.DenseCopyOf(ab.Slice(rows[0], rows[1], 0, n+1).T()).RawMatrix().Data)
+		for i := rows[0]; i < rows[1]; i++ {
+			copy(streamed.Next(), ab.RawRowView(i))
+		}
+		streamed.Fold()
 	}
-	x := make([]float64, n)
-	for i := range x {
-		x[i] = streamed.At(i, n)
-	}
-	streamed.Solve(x)
+	x := streamed.Solution()
 	if diff := cmp.Diff(append(mat.Col(nil, 0, &want), residual.Norm(2)), append(x, math.Abs(streamed.At(n, n))), approx); diff != "" {
 		t.Errorf("streamed solution and residual:\n%s", diff)
 	}
 
 	// At once, with the right-hand side reflected afterwards.
 	whole, head := New(n), make([]float64, n)
-	whole.Fold(mat.DenseCopyOf(a.T()).RawMatrix().Data)
+	whole.Keep = true
+	for i := range m {
+		copy(whole.Next(), ab.RawRowView(i))
+	}
+	whole.Fold()
 	whole.Reflect(head, mat.Col(nil, 0, b))
 	var normal mat.VecDense
 	normal.MulVec(a.T(), b)

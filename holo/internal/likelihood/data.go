@@ -11,20 +11,28 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/holode/holode/internal/finite"
+	"gonum.org/v1/gonum/floats"
 )
 
 // A Table holds measurements. Its fields are those of holo.Data.
 type Table struct {
-	X          []float64
-	Inputs     int
-	Columns    []Column
-	Covariance [][]float64
-	Sampling   string
-	Sample     []float64
-	Slack      float64
-
+	X, Sample             []float64
+	Inputs                int
+	Columns               []Column
+	Covariance            [][]float64
+	Sampling              string
+	Slack                 float64
 	Analytic, Exact, Loss bool
+}
+
+// Is reports whether two tables hold the very same measurements, to be read alike.
+func (t Table) Is(u Table) bool {
+	equal := floats.Same
+	return t.Inputs == u.Inputs && t.Sampling == u.Sampling && t.Slack == u.Slack && t.Analytic == u.Analytic && t.Exact == u.Exact && t.Loss == u.Loss &&
+		equal(t.X, u.X) && equal(t.Sample, u.Sample) && slices.EqualFunc(t.Covariance, u.Covariance, equal) &&
+		slices.EqualFunc(t.Columns, u.Columns, func(a, b Column) bool {
+			return a.Pole == b.Pole && equal(a.Values, b.Values) && equal(a.Errors, b.Errors) && equal(a.Steps, b.Steps)
+		})
 }
 
 // A Column is a holo.Column.
@@ -33,80 +41,71 @@ type Column struct {
 	Pole                  bool
 }
 
-// factor returns the ratio of a predictor's output at x to the column's quantity.
-func (c Column) factor(x float64) float64 {
-	if c.Pole {
-		return x
-	}
-	return 1
-}
-
 // Data are a table made ready for fitting. Its rows are sorted into series, which
 // run along one input while the others stay the same. A row that was copied counts
 // once, and the samples of a row are one.
 type Data struct {
-	Table // with the Columns by the new rows, and X by the old
+	Table
+	Row, Origin []int       // the new row of each old one, and the first old row of each new one
+	Measured    []*Measured // the columns that have values
 
-	Row, Origin []int     // the new row of each old one, and the first old row of each new one
-	Along       []float64 // the input along the series, by row
-	Errors      []Errors  // by column
+	Count  int     // of the values
+	Signal float64 // their norm, in standard errors
+	Volume float64 // the part of −2 ln likelihood that no prediction or noise changes
 
-	Values  int     // that are measured
-	Signal  float64 // their norm, in standard errors
-	Ceiling float64 // the most that the scatter allows the noise to be, as a variance over that of the errors
-	Volume  float64 // the part of −2 ln likelihood that no prediction or noise changes
+	Given  bool // the table came with errors
+	Sparse bool // a column has too few rows to show its noise
 
-	input  int   // that of Along
-	starts []int // of each series, and the end of the last
-	modes  *modes
+	input  int       // along the series
+	along  []float64 // its value, by new row
+	starts []int     // of each series, and the end of the last
+	modes  *modes    // of a covariance
 }
 
-// Prepare makes a table ready. Its lengths and values have been checked.
-func Prepare(t Table) (*Data, error) {
+// Prepare makes a table ready, whose lengths and values have been checked. The
+// layout has one panel for each series.
+func Prepare(t Table) (*Layout, error) {
 	d := &Data{Table: t}
 	d.sort()
-	covariance, samples := t.Covariance, 0
-	var err error
-	if t.Sampling != "" {
-		covariance, samples, err = d.average(t.Columns)
-	} else if covariance != nil {
-		covariance, err = d.pick(covariance)
+	for k, c := range t.Columns {
+		m := &Measured{Index: k}
+		for i, old := range d.Origin {
+			if !math.IsNaN(c.Values[old]) {
+				m.Rows = append(m.Rows, i)
+			}
+		}
+		old := Gather(d.Origin, m.Rows)
+		m.x, m.Column = Gather(d.along, m.Rows), Column{Gather(c.Values, old), Gather(c.Errors, old), Gather(c.Steps, old), c.Pole}
+		if m.Rows != nil {
+			d.Measured, d.Count = append(d.Measured, m), d.Count+len(old)
+		}
 	}
-	if err != nil {
+	if t.Sampling == "" && t.Covariance == nil {
+		d.findErrors()
+	} else if err := d.covary(); err != nil {
 		return nil, err
 	}
-	if covariance != nil {
-		d.takeErrors(covariance)
+	var panels []*panel
+	for k, hi := range d.starts[1:] {
+		panels = append(panels, d.newPanel(d.starts[k], hi, 0))
 	}
-	d.findErrors()
-	if covariance != nil {
-		d.modes, err = d.diagonalise(covariance, samples)
-	}
-	if err == nil && !d.Loss {
-		d.Volume = d.volume()
-	}
-	return d, err
+	return newLayout(d, panels), nil
 }
 
 func (d *Data) point(old int) []float64 { return d.X[old*d.Inputs:][:d.Inputs] }
 
-// richest returns the input that has the most distinct values.
-func (d *Data) richest() (input int) {
+// sort lays out the new rows, along the input that has the most distinct values.
+func (d *Data) sort() {
+	d.Row = make([]int, len(d.X)/d.Inputs)
 	for k, most := 0, 0; d.Inputs > 1 && k < d.Inputs; k++ {
 		seen := map[float64]bool{}
 		for x := range slices.Chunk(d.X, d.Inputs) {
 			seen[x[k]] = true
 		}
 		if len(seen) > most {
-			input, most = k, len(seen)
+			d.input, most = k, len(seen)
 		}
 	}
-	return input
-}
-
-// sort lays out the new rows.
-func (d *Data) sort() {
-	d.input, d.Row = d.richest(), make([]int, len(d.X)/d.Inputs)
 	bySeries := func(i, j int) int {
 		a, b := d.point(i), d.point(j)
 		return cmp.Or(slices.Compare(a[:d.input], b[:d.input]), slices.Compare(a[d.input+1:], b[d.input+1:]))
@@ -115,10 +114,7 @@ func (d *Data) sort() {
 	// nothing, and yet repeated measurements do not come out in a smooth order.
 	hash := func(v float64) uint64 { return rand.NewPCG(math.Float64bits(v), 0).Uint64() }
 	compare := func(i, j int) int {
-		order := cmp.Compare(d.X[i*d.Inputs+d.input], d.X[j*d.Inputs+d.input])
-		if d.Inputs > 1 {
-			order = cmp.Or(bySeries(i, j), order)
-		}
+		order := cmp.Or(bySeries(i, j), cmp.Compare(d.point(i)[d.input], d.point(j)[d.input]))
 		for c := 0; order == 0 && d.Sampling == "" && c < len(d.Columns); c++ {
 			order = cmp.Compare(hash(d.Columns[c].Values[i]), hash(d.Columns[c].Values[j]))
 		}
@@ -128,56 +124,27 @@ func (d *Data) sort() {
 	for i := range sorted {
 		sorted[i] = i
 	}
-	if !d.Loss {
-		slices.SortFunc(sorted, func(i, j int) int { return cmp.Or(compare(i, j), i-j) })
-	}
+	slices.SortFunc(sorted, func(i, j int) int { return cmp.Or(compare(i, j), i-j) })
 	for k, i := range sorted {
-		if k == 0 || d.Inputs > 1 && !d.Loss && bySeries(sorted[k-1], i) != 0 {
+		if k == 0 || bySeries(sorted[k-1], i) != 0 {
 			d.starts = append(d.starts, len(d.Origin))
 		}
 		if k == 0 || d.Loss || d.Covariance != nil || compare(sorted[k-1], i) != 0 {
-			d.Origin, d.Along = append(d.Origin, i), append(d.Along, d.point(i)[d.input])
+			d.Origin, d.along = append(d.Origin, i), append(d.along, d.point(i)[d.input])
 		}
 		d.Row[i] = len(d.Origin) - 1
 	}
-	d.starts, d.Columns = append(d.starts, len(d.Origin)), slices.Clone(d.Columns)
-	for c, old := range d.Columns {
-		d.Columns[c] = Column{Gather(old.Values, d.Origin), Gather(old.Errors, d.Origin), Gather(old.Steps, d.Origin), old.Pole}
-	}
+	d.starts = append(d.starts, len(d.Origin))
 }
 
 // Gather returns the entries of list at the indices, or nil for a nil list.
-func Gather(list []float64, indices []int) []float64 {
+func Gather[T any](list []T, indices []int) []T {
 	if list == nil {
 		return nil
 	}
-	picked := make([]float64, len(indices))
+	picked := make([]T, len(indices))
 	for k, i := range indices {
 		picked[k] = list[i]
 	}
 	return picked
 }
-
-// Measured returns the rows from lo up to hi that have a value in the column.
-func (c Column) Measured(lo, hi int) []int {
-	rows := make([]int, 0, hi-lo)
-	for i := lo; i < hi; i++ {
-		if finite.Is(c.Values[i]) {
-			rows = append(rows, i)
-		}
-	}
-	return rows
-}
-
-// Given reports whether the table came with errors.
-func (d *Data) Given() bool {
-	return slices.ContainsFunc(d.Errors, func(e Errors) bool { return e.Source == FromErrors })
-}
-
-// Sparse reports whether any column is too sparse to show its noise.
-func (d *Data) Sparse() bool {
-	return slices.ContainsFunc(d.Errors, func(e Errors) bool { return e.Source == FromResiduals })
-}
-
-// Covaries reports whether the table came with a covariance or samples.
-func (d *Data) Covaries() bool { return d.modes != nil }

@@ -7,13 +7,13 @@ import (
 )
 
 // errorsOf returns those of a column, by the rows as they were given.
-func errorsOf(t *testing.T, x []float64, c Column) Errors {
+func errorsOf(t *testing.T, x []float64, c Column) *Measured {
 	t.Helper()
 	d, err := Prepare(Table{X: x, Inputs: 1, Columns: []Column{c}})
 	if err != nil {
 		t.Fatal(err)
 	}
-	e := d.Errors[0]
+	e := d.Measured[0]
 	e.Sigma = Gather(e.Sigma, d.Row)
 	return e
 }

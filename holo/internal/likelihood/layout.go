@@ -3,13 +3,11 @@ package likelihood
 import (
 	"math"
 	"slices"
-	"sort"
 
 	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/lapack/lapack64"
-	"gonum.org/v1/gonum/mat"
 
 	"github.com/holode/holode/internal/vec"
 )
@@ -24,18 +22,18 @@ type Layout struct {
 	*Data
 	Points  []float64
 	Class   []int   // of each residual
-	Classes []Class // the last holds what the panels leave out
+	Classes []Class // the last holds the values that the panels leave out
+	Rest    float64 // the χ² of those
 
 	panels    []*panel
-	first     []int // the point of each panel's first node or row
+	first     []int      // the first point of each
+	residuals []residual // which count their first among the predictions
 	rotations []rotation
-	longest   int // the values in a series
 }
 
 // A Class is the values whose noise has one size under any [Noise].
 type Class struct {
 	Count int
-	Rest  float64 // the χ² of those that are no residuals
 	order float64 // of the polynomial, or the eigenvalue of the mode
 }
 
@@ -46,31 +44,17 @@ type rotation struct {
 	tau   []float64
 }
 
-// minSeries is the fewest values in which a correlation can show.
-const minSeries = 9
-
-// NewLayout returns the layout with one panel for each series.
-func NewLayout(d *Data) *Layout {
-	var panels []*panel
-	for k, lo := range d.starts[:len(d.starts)-1] {
-		panels = append(panels, d.newPanel(lo, d.starts[k+1], 0))
-	}
-	return newLayout(d, panels)
-}
-
 // Refine returns the layout whose panels are split where they do not resolve the
 // predictions out, or l itself.
 func (l *Layout) Refine(out []float64, tol float64) *Layout {
 	var panels []*panel
 	for k, p := range l.panels {
-		if p.resolves(out[l.first[k]*len(l.Columns):], tol) {
+		if l.resolves(p, out[l.first[k]*len(l.Columns):], tol) {
 			panels = append(panels, p)
 			continue
 		}
-		middle := p.lo + sort.Search(p.hi-p.lo, func(i int) bool { return l.Along[p.lo+i] >= p.span.mid })
-		if middle == p.lo {
-			middle++
-		}
+		below, _ := slices.BinarySearch(l.along[p.lo:p.hi], p.span.mid)
+		middle := p.lo + max(below, 1)
 		panels = append(panels, l.newPanel(p.lo, middle, p.depth+1), l.newPanel(middle, p.hi, p.depth+1))
 	}
 	if len(panels) == len(l.panels) {
@@ -79,190 +63,122 @@ func (l *Layout) Refine(out []float64, tol float64) *Layout {
 	return newLayout(l.Data, panels)
 }
 
-// verbatim reports whether the predictions have to be those of the table's own rows.
-func (d *Data) verbatim() bool { return !d.Analytic && d.Sampling == "" }
-
 func newLayout(d *Data, panels []*panel) *Layout {
-	l := &Layout{Data: d, panels: panels, Classes: make([]Class, nodes+2)}
+	l := &Layout{Data: d, panels: panels}
 	for _, p := range panels {
-		l.first = append(l.first, len(l.Points)/d.Inputs)
-		for j := 0; p.columns != nil && j < nodes; j++ {
-			l.Points = append(l.Points, d.point(d.Origin[p.lo])...)
-			l.Points[len(l.Points)-d.Inputs+d.input] = p.span.node(j)
-		}
-		for i := p.lo; p.columns == nil && !d.verbatim() && i < p.hi; i++ {
-			l.Points = append(l.Points, d.point(d.Origin[i])...)
-		}
-		for _, c := range p.columns {
-			l.Classes[nodes+1].Rest += c.rest
-		}
+		l.first, l.Points, l.Rest = append(l.first, len(l.Points)/d.Inputs), append(l.Points, p.points...), l.Rest+p.rest
 	}
 	if d.verbatim() {
 		l.Points = d.X
 	}
-	if d.modes != nil {
-		l.classifyModes()
-	} else {
-		l.classifyOrders()
+	longest, mostValues := nodes, nodes // in a series
+	for c, m := range d.Measured {
+		for s, k := 0, 0; k < len(panels); s++ {
+			start := len(l.residuals)
+			for ; k < len(panels) && panels[k].lo < d.starts[s+1]; k++ {
+				for _, r := range panels[k].residuals[c] {
+					r.first = (l.first[k]+r.first)*len(d.Columns) + m.Index
+					l.residuals, l.Class = append(l.residuals, r), append(l.Class, nodes)
+				}
+			}
+			l.order(start, between(d.along[d.starts[s]], d.along[d.starts[s+1]-1]))
+			from, to := m.within(d.starts[s], d.starts[s+1])
+			longest, mostValues = max(longest, len(l.residuals)-start), max(mostValues, to-from)
+		}
 	}
-	for _, k := range l.Class {
-		l.Classes[k].Count++
+	for k := 0; d.modes == nil && k < nodes; k++ {
+		l.Classes = append(l.Classes, Class{order: float64(k)})
 	}
-	l.Classes[len(l.Classes)-1].Count = d.Values - len(l.Class)
+	if d.modes == nil { // the mean of 1/k² over a range of orders is that at their geometric mean
+		l.Classes = append(l.Classes, Class{order: math.Sqrt(float64(nodes * longest))})
+	}
+	for i := range l.Class {
+		if d.modes != nil { // a class holds the eigenvalues within a factor of 2
+			if i == 0 || d.modes.values[i] > 2*l.Classes[len(l.Classes)-1].order {
+				l.Classes = append(l.Classes, Class{order: d.modes.values[i]})
+			}
+			l.Class[i] = len(l.Classes) - 1
+		}
+		l.Classes[l.Class[i]].Count++
+	}
+	l.Classes = append(l.Classes, Class{d.Count - len(l.Class), math.Sqrt(float64(longest * mostValues))})
 	return l
 }
 
-// classifyModes puts modes in one class if their eigenvalues are within a factor of 2.
-func (l *Layout) classifyModes() {
-	l.Classes = nil
-	for _, v := range l.modes.values {
-		if l.Classes == nil || v > 2*l.Classes[len(l.Classes)-1].order {
-			l.Classes = append(l.Classes, Class{order: v})
-		}
-		l.Class = append(l.Class, len(l.Classes)-1)
+// order classes the residuals from start on, those of one series, by their polynomials.
+func (l *Layout) order(start int, span interval) {
+	const fewest = 9 // values in which a correlation can show
+	list := l.residuals[start:]
+	m, n := len(list), min(len(list), nodes)
+	if m < fewest || l.Loss || l.modes != nil {
+		return
 	}
-	l.Classes = append(l.Classes, Class{order: 1})
+	for k := range n {
+		l.Class[start+k] = k
+	}
+	if len(list[0].weights) == nodes && list[0].first == list[m-1].first {
+		return // those of one panel are in order as they are
+	}
+	r, terms := rotation{start, blas64.General{Rows: m, Cols: n, Stride: n, Data: make([]float64, m*n)}, make([]float64, n)}, make([]float64, n)
+	for i, residual := range list {
+		for j, weight := range residual.weights {
+			floats.Add(r.qr.Data[i*n:][:n], span.chebyshev(terms, l.Points[(residual.first/len(l.Columns)+j)*l.Inputs+l.input], weight))
+		}
+	}
+	lapack64.Geqrf(r.qr, r.tau, terms, n)
+	l.rotations = append(l.rotations, r)
 }
 
-// classifyOrders rotates the residuals of each series, and classes them by order.
-func (l *Layout) classifyOrders() {
-	// The polynomials are mapped to residuals as if they were a Jacobian.
-	var basis []float64
-	longest := nodes // of the residuals in a series
-	l.eachSeries(func(c, from, to int) {
-		first, span := len(l.Class), l.interval(l.panels[from].lo, l.panels[to-1].hi)
-		basis = basis[:0]
-		for k := from; k < to; k++ {
-			p, at := l.panels[k], make([]float64, nodes*nodes)
-			if p.columns == nil {
-				for _, i := range l.Columns[c].Measured(p.lo, p.hi) {
-					span.chebyshev(at, 1, l.Along[i], 1/(l.Columns[c].factor(l.Along[i])*l.Errors[c].Sigma[i]))
-					l.Class = append(l.Class, nodes)
-					if !l.Loss {
-						basis = append(basis, at[:nodes]...)
-					}
-				}
-				continue
-			}
-			for j := range nodes {
-				span.chebyshev(at[j*nodes:], 1, p.span.node(j), 1)
-			}
-			for weights := range slices.Chunk(p.columns[c].weights, nodes) {
-				l.Class, basis = append(l.Class, nodes), append(basis, weights...)
-				vec.Combine(basis[len(basis)-nodes:], nil, 1, weights, at, nodes)
-			}
+// Residuals returns those of the predictions out at the points. Each follows its
+// derivatives by n parameters, for which jac has those of out.
+func (l *Layout) Residuals(out, jac []float64, n int) []float64 {
+	m, columns := len(l.residuals), len(l.Columns)
+	rows := make([]float64, m*(n+1))
+	for i, r := range l.residuals {
+		var sum float64
+		for j, weight := range r.weights {
+			sum += weight * (out[r.first+j*columns] - r.centre)
 		}
-		m := len(basis) / nodes
-		if m < minSeries {
-			return
+		rows[i*(n+1)+n] = sum - r.target
+		if n > 0 {
+			vec.Combine(rows[i*(n+1):][:n], nil, 1, r.weights, jac[r.first*n:], columns*n)
 		}
-		l.longest, longest = max(l.longest, len(l.Columns[c].Measured(l.panels[from].lo, l.panels[to-1].hi))), max(longest, m)
-		for k := range min(m, nodes) {
-			l.Class[first+k] = k
-		}
-		if to-from > 1 || l.panels[from].columns == nil { // one panel's are in order as they are
-			r := rotation{first, blas64.General{Rows: m, Cols: min(m, nodes), Stride: nodes, Data: slices.Clone(basis)}, make([]float64, min(m, nodes))}
-			lapack64.Geqrf(r.qr, r.tau, make([]float64, nodes), nodes)
-			l.rotations = append(l.rotations, r)
-		}
-	})
-	for k := range nodes {
-		l.Classes[k].order = float64(k)
-	}
-	// The mean of 1/k² over a range of orders is that at their geometric mean.
-	l.Classes[nodes].order, l.Classes[nodes+1].order = math.Sqrt(float64(nodes*longest)), math.Sqrt(float64(longest*max(l.longest, longest)))
-}
-
-// eachSeries calls visit with each column of each series, and the span of its panels.
-func (l *Layout) eachSeries(visit func(column, from, to int)) {
-	from := 0
-	for _, end := range l.starts[1:] {
-		to := from + 1
-		for l.panels[to-1].hi < end {
-			to++
-		}
-		for c := range l.Columns {
-			visit(c, from, to)
-		}
-		from = to
-	}
-}
-
-// index returns that of the prediction for a column at a row of the k-th panel,
-// which is not interpolated.
-func (l *Layout) index(k, row, column int) int {
-	if l.verbatim() {
-		return l.Origin[row]*len(l.Columns) + column
-	}
-	return (l.first[k]+row-l.panels[k].lo)*len(l.Columns) + column
-}
-
-// Residuals sets r from the predictions out at the points and, unless it is nil,
-// jac from their derivatives.
-func (l *Layout) Residuals(r, jac, out, outJac []float64) {
-	columns, n, row := len(l.Columns), len(jac)/len(r), 0
-	l.eachSeries(func(c, from, to int) {
-		for k := from; k < to; k++ {
-			p, column := l.panels[k], l.Columns[c]
-			if p.columns == nil {
-				for _, i := range column.Measured(p.lo, p.hi) {
-					at, sigma, factor := l.index(k, i, c), l.Errors[c].Sigma[i], column.factor(l.Along[i])
-					r[row] = (out[at]/factor - column.Values[i]) / sigma
-					floats.ScaleTo(jac[row*n:][:n], 1/(factor*sigma), outJac[at*n:][:n])
-					row++
-				}
-				continue
-			}
-			var v [nodes]float64
-			at, reduced := l.first[k]*columns+c, p.columns[c]
-			for j := range v {
-				v[j] = out[at+j*columns] - reduced.offset
-			}
-			for j, target := range reduced.target {
-				weights := reduced.weights[j*nodes:][:nodes]
-				r[row] = floats.Dot(weights, v[:]) - target
-				if n > 0 {
-					vec.Combine(jac[row*n:][:n], nil, 1, weights, outJac[at*n:], columns*n)
-				}
-				row++
-			}
-		}
-	})
-	l.rotate(r, 1)
-	if n > 0 {
-		l.rotate(jac, n)
-	}
-}
-
-// rotate makes the rows of a matrix with n columns independent.
-func (l *Layout) rotate(rows []float64, n int) {
-	if l.modes != nil {
-		m := len(rows) / n
-		mat.NewDense(m, n, rows).Mul(l.modes.whiten, mat.NewDense(m, n, slices.Clone(rows)))
 	}
 	for _, r := range l.rotations {
-		part := blas64.General{Rows: r.qr.Rows, Cols: n, Stride: n, Data: rows[r.first*n:]}
+		part := blas64.General{Rows: r.qr.Rows, Cols: n + 1, Stride: n + 1, Data: rows[r.first*(n+1):]}
 		r.qr.Data = slices.Clone(r.qr.Data) // which Ormqr writes to while it runs
-		lapack64.Ormqr(blas.Left, blas.Trans, r.qr, r.tau, part, make([]float64, n), n)
+		lapack64.Ormqr(blas.Left, blas.Trans, r.qr, r.tau, part, make([]float64, n+1), n+1)
 	}
+	if l.modes != nil {
+		plain := slices.Clone(rows)
+		for i, v := range l.modes.values {
+			vec.Combine(rows[i*(n+1):][:n+1], nil, 1/math.Sqrt(v), l.modes.vectors.RawRowView(i), plain, n+1)
+		}
+	}
+	return rows
 }
 
-// Fitted returns the predictions by column and row, from those at the points.
-func (l *Layout) Fitted(out []float64) [][]float64 {
-	all := make([][]float64, len(l.Columns))
+// Fitted returns the predictions by column and new row, from those at the points.
+func (l *Layout) Fitted(out []float64) (all [][]float64) {
+	terms, columns := make([]float64, nodes), len(l.Columns)
 	for c, column := range l.Columns {
-		all[c] = make([]float64, len(l.Along))
+		fitted := make([]float64, len(l.along))
 		for k, p := range l.panels {
-			if p.columns != nil {
-				p.interpolate(all[c], l.Along, out[l.first[k]*len(all)+c:], len(all))
+			v := out[l.first[k]*columns+c:]
+			for i := p.lo; !p.interpolated && i < p.hi; i++ {
+				fitted[i] = v[l.place(p, i)*columns]
 			}
-			for i := p.lo; p.columns == nil && i < p.hi; i++ {
-				all[c][i] = out[l.index(k, i, c)]
+			if p.interpolated {
+				coef := series(v, columns)
+				for i := p.lo; i < p.hi; i++ {
+					fitted[i] = coef[0] + floats.Dot(coef[1:], p.span.chebyshev(terms, l.along[i], 1)[1:])
+				}
 			}
 		}
 		if column.Pole {
-			floats.Div(all[c], l.Along)
+			floats.Div(fitted, l.along)
 		}
+		all = append(all, fitted)
 	}
 	return all
 }

@@ -2,7 +2,6 @@ package likelihood
 
 import (
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -14,94 +13,103 @@ import (
 // one block of the batch solver.
 const nodes = 24
 
-// A panel is a run of rows in one series. If it has columns, its predictions are
-// interpolated from Chebyshev nodes. Its residuals are then a linear map of the
-// values at the nodes, and one QR factorisation brings them down to as many
-// numbers as there are nodes.
+// A panel is a run of rows in one series. If there are many, and they are analytic,
+// their predictions are interpolated from Chebyshev nodes. The residuals are then
+// a linear map of the values at the nodes, and one QR factorisation brings them down
+// to as many numbers as there are nodes.
 type panel struct {
-	lo, hi  int
-	span    interval
-	depth   int // the number of splits that made it
-	columns []reduction
+	lo, hi, depth int // the last is the number of splits that made it
+	span          interval
+	interpolated  bool
+	points        []float64
+	residuals     [][]residual // by measured column
+	rest          float64      // the χ² that no interpolant can remove
 }
 
-// A reduction turns a column's predictions v at the nodes into the residuals
-// weights·(v − offset) − target.
-type reduction struct {
-	weights []float64 // nodes of them for each residual
-	target  []float64
-	offset  float64
-	rest    float64 // the χ² that no interpolant can remove
+// A residual is weights·(v − centre) − target, for a column's predictions v at the
+// panel's points from first on.
+type residual struct {
+	first          int
+	weights        []float64
+	centre, target float64
 }
 
 type interval struct{ mid, half float64 }
 
-func (d *Data) interval(lo, hi int) interval {
-	return interval{(d.Along[lo] + d.Along[hi-1]) / 2, (d.Along[hi-1] - d.Along[lo]) / 2}
-}
+func between(lo, hi float64) interval { return interval{(lo + hi) / 2, max((hi-lo)/2, 0x1p-1022)} }
 
-// chebyshev sets dst[k*stride] to scale·Tₖ(x) on the interval, for each node.
-func (v interval) chebyshev(dst []float64, stride int, x, scale float64) {
-	var t float64
-	if v.half > 0 {
-		t = (x - v.mid) / v.half
-	}
+// share returns x as a number from −1 to 1.
+func (v interval) share(x float64) float64 { return (x - v.mid) / v.half }
+
+// chebyshev sets dst[k] to scale·Tₖ(x) on the interval, and returns it.
+func (v interval) chebyshev(dst []float64, x, scale float64) []float64 {
+	t := v.share(x)
 	value, next := scale, scale*t
-	for k := range nodes {
-		dst[k*stride] = value
+	for k := range dst {
+		dst[k] = value
 		value, next = next, 2*t*next-value
 	}
+	return dst
 }
-
-func (v interval) node(j int) float64 { return v.mid + v.half*transform[nodes+j]*(nodes/2) }
 
 // transform takes values at the nodes to Chebyshev coefficients.
 var transform = func() (t [nodes * nodes]float64) {
-	for k := range nodes {
-		for j := range nodes {
-			// Reducing the angle first keeps the cosine exact to rounding.
-			angle := k * (2*j + 1) % (4 * nodes)
-			t[k*nodes+j] = math.Cos(math.Pi*float64(min(angle, 4*nodes-angle))/(2*nodes)) * float64(min(k+1, 2)) / nodes
-		}
+	for i := range t {
+		k, j := i/nodes, i%nodes
+		angle := k * (2*j + 1) % (4 * nodes) // reduced, to keep the cosine exact to rounding
+		t[i] = math.Cos(math.Pi*float64(min(angle, 4*nodes-angle))/(2*nodes)) * float64(min(k+1, 2)) / nodes
 	}
 	return t
 }()
 
-// newPanel returns the panel of some rows, which is interpolated if that saves work.
+// verbatim reports whether the predictions have to be those of the table's own rows.
+func (d *Data) verbatim() bool { return !d.Analytic && d.Sampling == "" }
+
+// place returns the point of a row in a panel that is not interpolated.
+func (d *Data) place(p *panel, row int) int {
+	if d.verbatim() {
+		return d.Origin[row]
+	}
+	return row - p.lo
+}
+
 func (d *Data) newPanel(lo, hi, depth int) *panel {
-	p := &panel{lo: lo, hi: hi, span: d.interval(lo, hi), depth: depth}
-	for c := 0; d.Analytic && d.modes == nil && hi-lo > nodes && c < len(d.Columns); c++ {
-		p.columns = append(p.columns, p.reduce(d.Along, d.Columns[c], d.Errors[c].Sigma))
+	p := &panel{lo: lo, hi: hi, depth: depth, span: between(d.along[lo], d.along[hi-1]), interpolated: d.Analytic && d.modes == nil && hi-lo > nodes}
+	for j := 0; p.interpolated && j < nodes; j++ {
+		p.points = append(p.points, d.point(d.Origin[lo])...)
+		p.points[j*d.Inputs+d.input] = p.span.mid + p.span.half*transform[nodes+j]*(nodes/2)
+	}
+	for i := lo; !p.interpolated && !d.verbatim() && i < hi; i++ {
+		p.points = append(p.points, d.point(d.Origin[i])...)
+	}
+	for _, m := range d.Measured {
+		var list []residual
+		from, to := m.within(lo, hi)
+		if p.interpolated && from < to {
+			list = p.reduce(m, from, to)
+		}
+		for k := from; !p.interpolated && k < to; k++ {
+			list = append(list, residual{d.place(p, m.Rows[k]), []float64{1 / (m.factor(k) * m.Sigma[k])}, m.factor(k) * m.Values[k], 0})
+		}
+		p.residuals = append(p.residuals, list)
 	}
 	return p
 }
 
-func (p *panel) reduce(x []float64, c Column, sigma []float64) (r reduction) {
-	const blockRows = 128
-	y, rows := c.Values, c.Measured(p.lo, p.hi)
-	if len(rows) == 0 {
-		return r
+// reduce returns the residuals that stand for a span of values.
+func (p *panel) reduce(m *Measured, from, to int) (list []residual) {
+	t, centre := lsq.New(nodes+1), m.Values[(from+to)/2]*m.factor((from+to)/2)
+	for k := from; k < to; k++ {
+		row := p.span.chebyshev(t.Next(), m.x[k], 1/(m.factor(k)*m.Sigma[k]))
+		row[nodes] = (m.Values[k] - centre/m.factor(k)) / m.Sigma[k]
 	}
-	middle := rows[len(rows)/2]
-	r.offset = y[middle] * c.factor(x[middle])
-	block, triangle := make([]float64, (nodes+1)*blockRows), lsq.New(nodes+1)
-	for part := range slices.Chunk(rows, blockRows) {
-		m := len(part)
-		for j, i := range part {
-			factor := c.factor(x[i])
-			p.span.chebyshev(block[j:], m, x[i], 1/(factor*sigma[i]))
-			block[nodes*m+j] = (y[i] - r.offset/factor) / sigma[i]
-		}
-		triangle.Fold(block[:(nodes+1)*m])
+	t.Fold()
+	for k := range min(nodes, to-from) {
+		list = append(list, residual{0, make([]float64, nodes), centre, t.At(k, nodes)})
+		vec.Combine(list[k].weights, nil, 1, t.R[k*(nodes+1):][:nodes], transform[:], nodes)
 	}
-	kept := min(nodes, len(rows))
-	r.weights = make([]float64, kept*nodes)
-	for k := range kept {
-		vec.Combine(r.weights[k*nodes:][:nodes], nil, 1, triangle.R[k*(nodes+1):][:nodes], transform[:], nodes)
-		r.target = append(r.target, triangle.At(k, nodes))
-	}
-	r.rest = triangle.At(nodes, nodes) * triangle.At(nodes, nodes)
-	return r
+	p.rest += t.At(nodes, nodes) * t.At(nodes, nodes)
+	return list
 }
 
 // series returns the Chebyshev coefficients of the values v[j*stride] at the nodes.
@@ -117,31 +125,24 @@ func series(v []float64, stride int) []float64 {
 	return coef
 }
 
-// resolves reports whether the interpolants of the predictions v, which are
-// stored node by node, have a relative error within tol.
-func (p *panel) resolves(v []float64, tol float64) bool {
+// resolves reports whether the panel needs no split for a relative error of tol, given
+// its predictions v.
+func (d *Data) resolves(p *panel, v []float64, tol float64) bool {
 	const (
 		maxDepth = 12
 		noisy    = 1e-10 // the most that rounding leaves in a long solve
 	)
-	for c, r := range p.columns {
-		size := max(floats.Norm(v[:nodes*len(p.columns)], math.Inf(1)), math.Abs(r.offset)) // a first guess may predict nothing but rounding
-		coef := series(v[c:], len(p.columns))
+	for k, list := range p.residuals {
+		if !p.interpolated || p.depth == maxDepth || list == nil {
+			continue
+		}
+		size := max(floats.Norm(v[:nodes*len(d.Columns)], math.Inf(1)), math.Abs(list[0].centre)) // a first guess may predict nothing but rounding
+		coef := series(v[d.Measured[k].Index:], len(d.Columns))
 		tail, earlier := RMS(coef[nodes-3:]), RMS(coef[nodes-9:nodes-6])
 		// A series that has levelled off on rounding gains nothing from a split.
-		level := tail < noisy*size && tail > earlier/10
-		if r.target != nil && p.depth < maxDepth && !level && tail > max(tol, 2*rounding)*size {
+		if tail > max(tol, 2*rounding)*size && (tail > noisy*size || tail < earlier/10) {
 			return false
 		}
 	}
 	return true
-}
-
-// interpolate sets dst at the panel's rows from the values v[j*stride] at the nodes.
-func (p *panel) interpolate(dst, x, v []float64, stride int) {
-	coef, terms := series(v, stride), make([]float64, nodes)
-	for i := p.lo; i < p.hi; i++ {
-		p.span.chebyshev(terms, 1, x[i], 1)
-		dst[i] = coef[0] + floats.Dot(coef[1:], terms[1:])
-	}
 }

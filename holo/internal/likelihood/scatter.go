@@ -1,98 +1,153 @@
 package likelihood
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
 )
 
-// A sample is one row's distance from a smooth curve. The expectation of its
-// square is freedom·σ².
-type sample struct {
-	row               int
-	residual, freedom float64
-}
-
-// measure returns the scatter of a column, run by run: first from the runs in
-// which it is resolved, then from the rest. floor is the rounding.
-func (d *Data) measure(c Column, floor []float64) (good, rest []sample) {
+// scatterErrors raises the errors of a column from its rounding to its scatter about
+// polynomials, which are fitted run by run. Where most do not resolve the noise, what
+// the polynomials leave is only a ceiling.
+func (d *Data) scatterErrors(m *Measured, size float64) {
 	const runLength = 48
-	s := smoother{factor: c.factor}
-	for k, lo := range d.starts[:len(d.starts)-1] {
-		series := c.Measured(lo, d.starts[k+1])
-		runs := max(len(series)/runLength, min(len(series), 1))
+	n := len(m.Rows)
+	// The expectation of a residual's square is its freedom times σ².
+	residual, freedom, resolved := slices.Clone(m.Values), make([]float64, n), make([]float64, n)
+	basis := make([]float64, maxDegree*2*runLength)
+	for k, end := range d.starts[1:] {
+		from, to := m.within(d.starts[k], end)
+		runs := max((to-from)/runLength, min(to-from, 1))
 		for run := range runs {
-			rows := series[run*len(series)/runs : (run+1)*len(series)/runs]
-			residual, freedom, resolved := s.scatter(Gather(d.Along, rows), Gather(c.Values, rows), RMS(Gather(floor, rows)))
-			list := &rest
-			if resolved {
-				list = &good
-			}
-			for j, share := range freedom {
-				if share > 0.01 {
-					*list = append(*list, sample{rows[j], residual[j], share})
-				}
+			lo, hi := from+run*(to-from)/runs, from+(run+1)*(to-from)/runs
+			if m.smooth(residual[lo:hi], freedom[lo:hi], basis, lo) {
+				floats.AddConst(1, resolved[lo:hi])
 			}
 		}
 	}
-	return good, rest
+	sparse := 2*floats.Sum(resolved) < float64(n)
+	if !sparse {
+		floats.Mul(residual, resolved)
+		floats.Mul(freedom, resolved)
+	}
+	var expected, values float64
+	for k, share := range freedom {
+		expected, values = expected+share*m.Sigma[k]*m.Sigma[k], values+share*m.Values[k]*m.Values[k]
+	}
+	m.DOF = floats.Sum(freedom)
+	switch squares := floats.Dot(residual, residual); {
+	case m.DOF < 0.5:
+		m.Source, m.Ceiling = FromResiduals, max(1, size/median(m.Sigma))
+	case sparse:
+		m.Source, m.Ceiling = FromResiduals, max(1, math.Sqrt(squares/expected))
+	case squares <= (1.2+4/math.Sqrt(m.DOF))*expected: // within three of its standard errors
+		m.Source = FromRounding
+	default:
+		m.Source, m.Scatter = FromScatter, residual
+		pooled := math.Sqrt(squares / m.DOF)
+		for k, variance := range m.likeliest(freedom, max(size, 16*pooled)) {
+			m.Sigma[k] = max(m.Sigma[k], math.Sqrt(variance))
+			// A value next to a pole, or at a sparse end, can be far larger than those
+			// whose scatter was measured, and show none of its own. Its noise may be too.
+			if beyond := math.Abs(m.Values[k]) / cmp.Or(math.Sqrt(values/m.DOF), size); freedom[k] < 0.25 && beyond > 2 {
+				m.Sigma[k] = max(m.Sigma[k], beyond*pooled)
+			}
+		}
+	}
 }
 
-// A smoother measures scatter, and keeps its buffers between runs.
-type smoother struct {
-	factor           func(x float64) float64 // that makes the values smooth
-	basis, residuals []float64
-}
-
-// scatter fits r against the sorted x with polynomials of rising degree, and
-// returns what is left, with the share of each value's own noise that stays in it.
-// That is resolved if it is noise: higher degrees do not lower it, or it is under
-// floor. Otherwise the points are too few or too far apart, and it only bounds the noise.
-func (s *smoother) scatter(x, r []float64, floor float64) (residual, freedom []float64, resolved bool) {
+// likeliest returns the variance of each value under the law that explains the scatter
+// best for its number of parameters: constant, growing with the smooth curve past some
+// share of its size, or different in each stretch of rows.
+func (m *Measured) likeliest(freedom []float64, size float64) (best []float64) {
 	const (
-		maxTerms = 32
+		stretchLength, maxStretches = 32, 24
+		perParameter                = 4    // on the scale of −2 ln likelihood
+		pull                        = 3e-3 // of the whole on a stretch, as a freedom; so none looks exact
+	)
+	n, least, flat := len(freedom), math.Inf(1), math.Inf(1)
+	pooled := floats.Dot(m.Scatter, m.Scatter) / m.DOF
+	for k, knee := range []float64{flat, flat, size, size / 4, size / 16} {
+		stretches, cost, variance := 1, perParameter*float64(min(k, 1)), make([]float64, n)
+		if k == 1 {
+			stretches = min(max(n/stretchLength, 1), maxStretches)
+			cost *= float64(stretches)
+		}
+		for s := range stretches {
+			lo, hi := s*n/stretches, (s+1)*n/stretches
+			squares, dof := pull*pooled, pull
+			for i := lo; i < hi; i++ {
+				curve := (m.Values[i] - m.Scatter[i]) / knee
+				variance[i] = 1 + curve*curve
+				squares, dof = squares+m.Scatter[i]*m.Scatter[i]/variance[i], dof+freedom[i]
+				cost += freedom[i] * math.Log(variance[i])
+			}
+			floats.Scale(squares/dof, variance[lo:hi])
+			cost += (dof - pull) * math.Log(squares/dof)
+		}
+		if cost < least || best == nil {
+			best, least = variance, cost
+		}
+	}
+	return best
+}
+
+// maxDegree limits the polynomials of a run, and leaves it a third of its freedom.
+const maxDegree = 32
+
+// smooth takes polynomials of rising degree off r, the values from first on, and sets
+// the share of each one's own noise that stays in it. It reports whether what is left
+// is noise: higher degrees do not lower it, or it is under the rounding.
+func (m *Measured) smooth(r, freedom, basis []float64, first int) (resolved bool) {
+	const (
 		patience = 6 // the degrees that have to bring nothing
 		nothing  = 3 // as a factor in the variance
 		minSpare = 4 // the degrees of freedom that make a variance worth comparing
 	)
-	n := len(x)
-	s.basis, s.residuals = slices.Grow(s.basis[:0], maxTerms*n), s.residuals[:0]
-	t, first, middle := make([]float64, n), s.basis[:n], r[n/2]*s.factor(x[n/2])
+	n := len(r)
+	t, span, floor := make([]float64, n), between(m.x[first], m.x[first+n-1]), RMS(m.Sigma[first:][:n])
 	for i := range t {
-		first[i] = 1 / s.factor(x[i])
-		r[i] -= middle * first[i]
-		if x[0] < x[n-1] {
-			t[i] = 2*(x[i]-x[0])/(x[n-1]-x[0]) - 1
-		}
+		t[i], basis[i] = span.share(m.x[first+i]), 1/m.factor(first+i)
 	}
-	var variance []float64 // after each term
+	floats.AddScaled(r, -r[n/2]/basis[n/2], basis[:n])
+	var coef, variance []float64 // of each orthonormal polynomial, and after it
 	flat := 0
-	for k := 0; !resolved && k < min(maxTerms, n-1-min(n/4, 2)); k++ {
-		q := s.extend(t, k)
-		if q == nil { // every distinct x is fitted, and only repeats are left
+	for k := 0; !resolved && k < min(maxDegree, n-1-min(n/4, 2)); k++ {
+		q := basis[k*n:][:n]
+		if k > 0 {
+			floats.MulTo(q, t, basis[(k-1)*n:][:n])
+		}
+		for _, from := range []int{max(k-2, 0), 0} { // the three-term recurrence, then a full pass against its drift
+			for old := range slices.Chunk(basis[from*n:k*n], n) {
+				floats.AddScaled(q, -floats.Dot(old, q), old)
+			}
+		}
+		norm := math.Sqrt(floats.Dot(q, q))
+		if k > 0 && norm < 1e-12 { // every distinct x is fitted, and only repeats are left
 			resolved = n-k >= minSpare
 			break
 		}
-		floats.AddScaled(r, -floats.Dot(q, r), q)
-		s.residuals, variance = append(s.residuals, r...), append(variance, floats.Dot(r, r)/float64(n-k-1))
+		floats.Scale(1/norm, q)
+		coef = append(coef, floats.Dot(q, r))
+		floats.AddScaled(r, -coef[k], q)
+		variance = append(variance, floats.Dot(r, r)/float64(n-k-1))
 		for variance[flat] > nothing*variance[k] {
 			flat++
 		}
 		resolved = n-k-1 >= minSpare && (variance[k] <= floor*floor || k-flat >= patience)
 	}
-	if variance == nil {
-		return nil, nil, false
-	}
-	last := min(flat+2, len(variance)-1)
-	freedom = slices.Repeat([]float64{1}, n)
-	for q := range slices.Chunk(s.basis[:(last+1)*n], n) {
-		for i, v := range q {
-			freedom[i] -= v * v
+	floats.AddConst(min(1, float64(len(coef))), freedom)
+	for k, c := range coef {
+		q := basis[k*n:][:n]
+		if k > flat+2 { // it has only followed the noise
+			floats.AddScaled(r, c, q)
+		} else {
+			floats.Sub(freedom, floats.MulTo(t, q, q))
 		}
 	}
-	copy(r, s.residuals[last*n:])
-	return r, freedom, resolved && (variance[last] <= floor*floor || jagged(r))
+	return resolved && (variance[min(flat+2, len(coef)-1)] <= floor*floor || jagged(r))
 }
 
 // jagged reports whether residuals are noise, and not a curve that the polynomials
@@ -100,36 +155,12 @@ func (s *smoother) scatter(x, r []float64, floor float64) (residual, freedom []f
 // and sixth differences that are mostly far larger than itself.
 func jagged(r []float64) bool {
 	const alike, order = 0.3, 6
-	d := slices.Clone(r)
+	d := r
 	for k := 0; k < order && len(d) > order; k++ {
 		d = floats.SubTo(make([]float64, len(d)-1), d[1:], d[:len(d)-1])
 		if k == 0 && floats.Dot(d[1:], d[:len(d)-1]) > alike*floats.Dot(d, d) {
 			return false
 		}
 	}
-	floats.Mul(d, d)
-	return len(r) < 2*order || math.Sqrt(Median(d)) > RMS(r)
-}
-
-// extend appends and returns the orthonormal polynomial of degree k on t, or
-// nil if t has too few distinct points for it. The basis starts from the shape
-// that it finds in its first place.
-func (s *smoother) extend(t []float64, k int) []float64 {
-	n := len(t)
-	s.basis = s.basis[:(k+1)*n]
-	q := s.basis[k*n:]
-	if k > 0 { // the three-term recurrence, then a full pass against its drift
-		floats.MulTo(q, t, s.basis[(k-1)*n:][:n])
-		for _, from := range []int{max(k-2, 0), 0} {
-			for old := range slices.Chunk(s.basis[from*n:k*n], n) {
-				floats.AddScaled(q, -floats.Dot(old, q), old)
-			}
-		}
-	}
-	norm := floats.Norm(q, 2)
-	if k > 0 && norm < 1e-12 {
-		return nil
-	}
-	floats.Scale(1/norm, q)
-	return q
+	return len(r) < 2*order || median(d) > RMS(r)
 }

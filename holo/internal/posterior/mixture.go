@@ -24,58 +24,72 @@ type Part struct {
 // A Mixture is a distribution along axes. Its weights add up to 1.
 type Mixture []Part
 
-// Band returns how far below and above its value the band of a quantity reaches.
-// It changes by slopes[j] over the size of each axis, and has a further,
-// independent variance. The band always holds the value.
-func (m Mixture) Band(slopes []float64, variance float64) (below, above float64) {
+// Band returns how far below and above its value the band of a quantity reaches. It
+// changes by slopes[j] over the size of each axis, and has a further, independent
+// variance. The posterior ends where it has fallen by room. The band holds the value.
+func (m Mixture) Band(slopes []float64, variance, room float64) (below, above float64) {
 	if m == nil {
-		return Normal * math.Sqrt(variance), Normal * math.Sqrt(variance)
+		m = Mixture{{Weight: 1}}
 	}
-	means, spreads := make([]float64, len(m)), make([]float64, len(m))
+	normals := make(normals, len(m))
 	for k, p := range m {
-		spreads[k] = variance
+		mean, square := 0.0, variance
 		for j, slope := range slopes[p.First:][:len(p.Mean)] {
-			means[k], spreads[k] = means[k]+slope*p.Mean[j], spreads[k]+slope*slope*p.Spread[j]*p.Spread[j]
+			mean, square = mean+slope*p.Mean[j], square+slope*slope*p.Spread[j]*p.Spread[j]
 		}
-		spreads[k] = math.Sqrt(spreads[k])
+		normals[k] = normal{p.Weight, mean, math.Sqrt(square)}
 	}
-	return m.reach(means, spreads, -1), m.reach(means, spreads, 1)
+	var lost float64
+	if room < math.Inf(1) {
+		lost, _ = normals.tail(room, -1)
+	}
+	return normals.reach(lost+Tail*(1-lost), -1), normals.reach(Tail*(1-lost), 1)
 }
 
-// reach returns the distance from zero, on one side, past which the tail lies. It
-// uses Newton's method on the tail's logarithm, within the bracket that the parts'
-// own quantiles give.
-func (m Mixture) reach(means, spreads []float64, side float64) float64 {
-	const steps, enough = 100, 1e-6
-	lo, hi, x := math.Inf(1), 0.0, 0.0
-	for k, p := range m {
-		own := max(side*means[k]+Normal*spreads[k], 0)
-		lo, hi, x = min(lo, own), max(hi, own), x+p.Weight*own
+type (
+	normal  struct{ weight, mean, spread float64 }
+	normals []normal
+)
+
+// tail returns the probability past the distance x from zero on one side, and the density there.
+func (all normals) tail(x, side float64) (tail, density float64) {
+	for _, n := range all {
+		scale := 1 / (math.Sqrt2 * max(n.spread, 1e-6*x)) // a spike gets a slope to follow
+		v := (x - side*n.mean) * scale
+		tail, density = tail+n.weight*math.Erfc(v)/2, density+n.weight*math.Exp(-v*v)*scale/math.SqrtPi
 	}
-	for i, widest := 0, hi; i < steps && hi-lo > enough*hi; i++ {
-		if hi < 1e-16*widest { // nearly all the weight is on the value itself
-			return 0
-		}
-		var tail, density float64
-		for k, p := range m {
-			scale := 1 / (math.Sqrt2 * max(spreads[k], enough*x))
-			v := (x - side*means[k]) * scale
-			tail, density = tail+p.Weight*math.Erfc(v)/2, density+p.Weight*math.Exp(-v*v)*scale/math.SqrtPi
-		}
-		excess := math.Log(tail / Tail)
+	return tail, density
+}
+
+// reach is the inverse of tail, or 0. It uses Newton's method on the tail's logarithm,
+// within a bracket.
+func (all normals) reach(goal, side float64) (x float64) {
+	const (
+		far     = 6    // standard deviations
+		near    = 3e-3 // an excess that the next step squares
+		nothing = 1e-9 // of the bracket
+	)
+	var lo, hi float64
+	for _, n := range all {
+		hi, x = max(hi, side*n.mean+far*n.spread), x+n.weight*max(side*n.mean+Normal*n.spread, 0)
+	}
+	for least := nothing * hi; hi > least && hi-lo > nothing*hi; {
+		x = max(x, least)
+		tail, density := all.tail(x, side)
+		excess := math.Log(tail / goal)
 		if excess > 0 {
 			lo = x
 		} else {
 			hi = x
 		}
 		x += excess * tail / density
-		if !(lo <= x && x <= hi) {
-			x = (lo + hi) / 2
-		} else if excess*excess < 10*enough {
-			break
+		if !(lo < x && x < hi) && excess != 0 {
+			x = math.Sqrt(lo) * math.Sqrt(hi)
+		} else if math.Abs(excess) < near {
+			return x
 		}
 	}
-	return x
+	return lo // nearly all the weight is on the value itself, or on the other side
 }
 
 // Draw returns a point on so many axes.

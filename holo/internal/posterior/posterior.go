@@ -9,12 +9,15 @@ package posterior
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/holode/holode/holo/internal/likelihood"
 	"github.com/holode/holode/holo/internal/prior"
 	"github.com/holode/holode/holo/internal/search"
+	"github.com/holode/holode/internal/finite"
 	"github.com/holode/holode/internal/lsq"
 	"github.com/holode/holode/internal/vec"
 )
@@ -29,127 +32,121 @@ type Axis struct {
 	Direction map[string][]float64 `json:"direction"`
 }
 
-// A gaussian is the posterior under one prior and noise: a row for each independent
-// deviation of the unknowns' values and one for the offset of their mean, stored
-// column by column.
-type gaussian struct {
-	weight float64
-	block  []float64
-}
-
 // Of returns the posterior about the model of a state.
-func Of(s *search.State) ([]Axis, Mixture) {
-	const draws, sweeps = 32, 3
-	accounts := s.Accounts()
-	defer s.Restore(accounts[0])
-	weights := make([]float64, len(accounts))
-	for k, a := range accounts {
-		weights[k] = -a.Cost / 2
+func Of(s *search.State) (axes []Axis, mixture Mixture) {
+	const draws = 32
+	n, noises, random := s.Prior.Size(), append([]*search.State{s}, s.Noises()...), rand.New(rand.NewPCG(1, 2))
+	var total float64
+	for _, c := range noises {
+		total += math.Exp(c.Evidence() - s.Evidence())
 	}
-	total, random := floats.LogSumExp(weights), rand.New(rand.NewPCG(1, 2))
-	var all []gaussian
-	model := s.Prior.Values(s.Prior.Theta())
-	for k, a := range accounts {
-		weight := math.Exp(weights[k] - total)
+	// Each Gaussian has a column for each independent deviation of the unknowns' values,
+	// and one for the offset of their mean.
+	var gaussians [][]float64
+	moment, model, sum := lsq.New(n), s.Prior.Values(make([]float64, n), s.Prior.Theta()), 0.0
+	for _, c := range noises {
+		weight := math.Exp(c.Evidence()-s.Evidence()) / total
 		if weight < Negligible {
 			continue
 		}
-		s.Restore(a)
-		for _, set := range s.Sets {
-			set.Doubt(&set.Noise, set.Relative())
-		}
-		w, n := walk{State: s, cost: s.Score(), hypers: s.All()}, math.Ceil(draws*weight)
-		for _, h := range w.hypers {
-			w.steps = append(w.steps, h.Step)
-		}
-		for range int(n) {
-			for range sweeps {
-				w.sweep(random)
+		count := math.Ceil(draws * weight)
+		walk(c.Clone(), int(count), random, func(c *search.State) {
+			ways := append(c.Deviations(), c.Mean())
+			g := make([]float64, n*len(ways))
+			for i, theta := range ways {
+				row := c.Prior.Values(moment.Next(), theta)
+				if i == len(ways)-1 {
+					floats.Sub(row, model)
+				}
+				for j, v := range row {
+					g[j*len(ways)+i], row[j] = v, v*math.Sqrt(weight/count)
+				}
 			}
-			all = append(all, gaussian{weight / n, spread(s, model)})
-		}
+			gaussians, mixture = append(gaussians, g), append(mixture, Part{Weight: weight / count})
+		})
+		sum += weight
 	}
-	return align(s.Prior, all)
-}
-
-// sharpness is the power of the hypers' posterior that a walk follows. Their prior is
-// broad, so that any function can be learned, and at 1 the bands hold 97.5%.
-const sharpness = 1.5
-
-// A walk is a Metropolis walk of the hypers.
-type walk struct {
-	*search.State
-	cost   float64
-	hypers []*prior.Hyper
-	steps  []float64
-}
-
-// sweep proposes a change of each hyper. It adapts the steps so that about a third
-// are accepted.
-func (w *walk) sweep(random *rand.Rand) {
-	for k, h := range w.hypers {
-		from, cost := h.Value, math.Inf(1)
-		h.Value += w.steps[k] * random.NormFloat64()
-		if h.Lo <= h.Value && h.Value <= h.Hi {
-			cost = w.Score()
-		}
-		if cost < w.cost+2*random.ExpFloat64()/sharpness {
-			w.cost, w.steps[k] = cost, w.steps[k]*1.2
-		} else {
-			h.Value, w.steps[k] = from, w.steps[k]/1.1
-		}
-	}
-}
-
-// spread returns the block of the posterior under the hypers as they stand, about
-// the values of the model.
-func spread(s *search.State, model []float64) []float64 {
-	s.Score()
-	rows := append(s.Deviations(), s.Mean())
-	block := make([]float64, len(rows)*len(model))
-	for i, row := range rows {
-		values := s.Prior.Values(row)
-		if i == len(rows)-1 {
-			floats.Sub(values, model)
-		}
-		for j, v := range values {
-			block[j*len(rows)+i] = v
-		}
-	}
-	return block
-}
-
-// align finds the principal axes of the mixture, and writes each part along them.
-func align(unknowns prior.Prior, all []gaussian) (axes []Axis, mixture Mixture) {
-	n := unknowns.Size()
-	moment, total := lsq.New(n), 0.0
-	for _, g := range all {
-		total += g.weight
-	}
-	for _, g := range all {
-		moment.Fold(floats.ScaleTo(make([]float64, len(g.block)), math.Sqrt(g.weight/total), g.block))
-		mixture = append(mixture, Part{Weight: g.weight / total})
-	}
+	moment.Fold()
 	var svd mat.SVD
-	if floats.HasNaN(moment.R) || math.IsInf(floats.Norm(moment.R, 1), 0) || !svd.Factorize(mat.NewDense(n, n, moment.R), mat.SVDThinV) {
+	var vectors mat.Dense
+	if finite.FirstNot(moment.R) >= 0 || !svd.Factorize(mat.NewDense(n, n, moment.R), mat.SVDThinV) {
 		return nil, nil
 	}
-	var vectors mat.Dense
 	svd.VTo(&vectors)
-	sizes := svd.Values(nil)
-	for j, size := range sizes {
-		if size <= 1e-15*sizes[0] {
-			break
+	sizes, along := svd.Values(nil), make([]float64, len(s.Determined)+1)
+	for j := 0; j < n && sizes[j] > 1e-15*sizes[0]; j++ {
+		v, axis := mat.Col(nil, j, &vectors), Axis{sizes[j], map[string][]float64{}}
+		for k, g := range gaussians {
+			vec.Combine(along, nil, 1/axis.Size, v, g, len(along))
+			p, last := &mixture[k], len(along)-1
+			p.Mean, p.Spread = append(p.Mean, along[last]), append(p.Spread, math.Sqrt(floats.Dot(along[:last], along[:last])))
 		}
-		v := mat.Col(nil, j, &vectors)
-		for k, g := range all {
-			m := len(g.block) / n
-			along := make([]float64, m)
-			vec.Combine(along, nil, 1/size, v, g.block, m)
-			p := &mixture[k]
-			p.Mean, p.Spread = append(p.Mean, along[m-1]), append(p.Spread, floats.Norm(along[:m-1], 2))
+		for _, u := range s.Prior {
+			axis.Direction[u.Name], v = u.Change(v), v[u.Size():]
 		}
-		axes = append(axes, Axis{size, unknowns.Changes(v)})
+		axes = append(axes, axis)
+	}
+	for k := range mixture {
+		mixture[k].Weight /= sum
 	}
 	return axes, mixture
+}
+
+// walk visits so many draws of the hypers, by a Metropolis walk whose steps adapt so
+// that about a third are accepted.
+func walk(s *search.State, draws int, random *rand.Rand, visit func(*search.State)) {
+	const (
+		sweeps = 3 // between draws
+		// A solver's error is mostly of the low orders, which the model absorbs, so it is
+		// larger than what shows by about this factor.
+		hidden = 4
+	)
+	// The walk follows this power of the hypers' posterior. Their prior is broad enough
+	// for sharp features, and so overstates the doubt about functions that have none.
+	power := 1.75
+	if slices.ContainsFunc(s.Prior, func(u *prior.Unknown) bool { return u.Features() > 0 }) {
+		power = 1
+	}
+	widths, places := s.Prior.Hypers()
+	hypers, spare := slices.Concat(widths, places), -floats.Sum(s.Determined)
+	for _, set := range s.Sets {
+		spare += float64(len(set.R))
+		noise, relative := &set.Noise, set.Relative()
+		if !set.Given && !set.Loss && (relative < likelihood.Computed || relative < likelihood.Numerical && (noise.Kind == likelihood.Smooth || noise.Level.Value > 1)) {
+			noise.Level.Value += math.Log(hidden)
+		} else {
+			hypers = append(append(hypers, &noise.Level), noise.Hypers()...)
+		}
+	}
+	hypers = slices.DeleteFunc(hypers, func(h *prior.Hyper) bool { return h.Step == 0 })
+	// With no values to spare, nothing shows that the function is as simple as the
+	// simplest of the many that fit. So a share of the draws keeps the prior as it was.
+	if spare < 2 {
+		plain := s.Clone()
+		plain.Prior.Forget()
+		plain.Score()
+		for range draws / 4 {
+			visit(plain)
+		}
+		draws -= draws / 4
+	}
+	last := s.Score()
+	for sweep := range draws * sweeps {
+		for _, h := range hypers {
+			from, cost := h.Value, math.Inf(1)
+			h.Value += h.Step * random.NormFloat64()
+			if h.Lo <= h.Value && h.Value <= h.Hi {
+				cost = s.Score()
+			}
+			if cost < last+2*random.ExpFloat64()/power {
+				last, h.Step = cost, h.Step*1.2
+			} else {
+				h.Value, h.Step = from, h.Step/1.1
+			}
+		}
+		if sweep%sweeps == sweeps-1 {
+			s.Score()
+			visit(s)
+		}
+	}
 }

@@ -20,9 +20,8 @@ type Condition struct {
 
 // Terms are functions that keep the conditions.
 type Terms struct {
-	Count        int
-	Coef, values []float64 // in their space and at its sites, one function after another
-	Moves        bool      // with the hypers
+	Count int
+	Coef  []float64 // in their space, one function after another
 }
 
 // A space is the splines of one degree on equal pieces. Its members are known by
@@ -30,6 +29,7 @@ type Terms struct {
 type space struct {
 	spline *metricfn.Spline
 	sites  []float64 // as shares of the range
+	points []float64 // the same, in it
 	lu     mat.LU    // of the B-splines at the sites
 	ties   []tie
 	fixed  [2]int // how many orders at each end, from 0 on, have a condition
@@ -74,7 +74,8 @@ func newSpace(degree, pieces int, span [2]float64, conditions []Condition) *spac
 				s.sites[i] += float64(min(max(i+j+1-degree, 0), pieces)) / float64(pieces*degree)
 			}
 		}
-		first, count := spline.Grad(basis, span[0]+s.sites[i]*(span[1]-span[0]), nil)
+		s.points = append(s.points, span[0]+s.sites[i]*(span[1]-span[0]))
+		first, count := spline.Grad(basis, s.points[i], nil)
 		copy(b.RawRowView(i)[first:], basis[:count])
 	}
 	s.lu.Factorize(b)
@@ -170,7 +171,7 @@ func (s *space) sample(count int, eval func(dst []float64, t float64)) *Terms {
 			values[k*n+i] = factor * v
 		}
 	}
-	return &Terms{count, s.changes(values), values, false}
+	return &Terms{count, s.changes(values)}
 }
 
 // chebyshev sets dst to the Chebyshev polynomials of [0, 1] at t.

@@ -9,129 +9,106 @@ import (
 	"github.com/holode/holode/holo/internal/prior"
 )
 
-// An Account is one setting of the prior and the noise, with its cost.
-type Account struct {
-	Cost  float64
-	prior []float64
-	noise []likelihood.Noise
-}
+func byCost(a, b *State) int { return cmp.Compare(a.Cost, b.Cost) }
 
-func byCost(a, b Account) int { return cmp.Compare(a.Cost, b.Cost) }
-
-// Account returns the setting as it stands.
-func (l *Linear) Account(cost float64) Account {
-	a := Account{Cost: cost}
-	for _, h := range slices.Concat(l.hypers, l.places) {
-		a.prior = append(a.prior, h.Value)
+// free returns the hypers that a run chooses: the prior's, and the levels.
+func (s *State) free(withPlaces bool) []*prior.Hyper {
+	all, places := s.Prior.Hypers()
+	for _, set := range s.Sets {
+		all = append(all, &set.Noise.Level)
 	}
-	for _, s := range l.sets {
-		a.noise = append(a.noise, s.Noise)
-	}
-	return a
-}
-
-// Restore goes back to a setting, and returns its [Linear.Score].
-func (l *Linear) Restore(a Account) float64 {
-	for k, h := range slices.Concat(l.hypers, l.places) {
-		h.Value = a.prior[k]
-	}
-	for k, s := range l.sets {
-		s.Noise = a.noise[k]
-	}
-	return l.Score()
-}
-
-// free returns the hypers that a run chooses: the prior's widths, and the levels.
-func (l *Linear) free() []*prior.Hyper {
-	all := slices.Clone(l.hypers)
-	for _, s := range l.sets {
-		all = append(all, &s.Noise.Level)
+	if withPlaces {
+		all = append(all, places...)
 	}
 	return all
 }
 
-// All returns every hyper that is not fixed.
-func (l *Linear) All() []*prior.Hyper {
-	all := append(l.free(), l.places...)
-	for _, s := range l.sets {
-		all = append(all, s.Noise.Hypers()...)
+// remember returns a function that puts the hypers back as they stand.
+func remember(hypers []*prior.Hyper) (restore func()) {
+	values := make([]float64, len(hypers))
+	for k, h := range hypers {
+		values[k] = h.Value
 	}
-	return slices.DeleteFunc(all, func(h *prior.Hyper) bool { return h.Lo == h.Hi })
+	return func() {
+		for k, h := range hypers {
+			h.Value = values[k]
+		}
+	}
 }
 
-// choose moves the hypers to the nearest peak of the evidence, and returns the cost
-// there. It is the pattern search of Hooke and Jeeves: a sweep moves one hyper at a
-// time, and then all of them on in the same direction, which follows a ridge.
-func (l *Linear) choose(hypers []*prior.Hyper) float64 {
+// choose moves the hypers to the nearest peak of the evidence, and sets the cost. It is
+// the pattern search of Hooke and Jeeves: a sweep moves one hyper at a time, and then all
+// of them on in the same direction, which follows a ridge.
+func (s *State) choose(hypers []*prior.Hyper) {
 	const sweeps, worthwhile = 10, 0.3
+	hypers = slices.DeleteFunc(slices.Clone(hypers), func(h *prior.Hyper) bool { return h.Step == 0 })
 	for _, h := range hypers {
 		h.Value = min(max(h.Value, h.Lo), h.Hi)
 	}
-	best, way := l.Score(), make([]float64, len(hypers))
+	s.Cost = s.Score()
 	for _, scale := range []float64{1, 0.25} {
-		for sweep, before := 0, math.Inf(1); sweep < sweeps && best < before-worthwhile; sweep++ {
-			before = best
-			for k, h := range hypers {
-				from := h.Value
-				best = l.descend(h, scale*h.Step, best)
-				way[k] = h.Value - from
-			}
-			if sweep > 0 {
-				best = l.slide(hypers, way, best)
+		for sweep, before := 0, math.Inf(1); sweep < sweeps && s.Cost < before-worthwhile; sweep++ {
+			before = s.Cost
+			way := s.sweep(hypers, scale)
+			for sweep > 0 && s.move(hypers, way...) {
 			}
 		}
 	}
-	return l.Score()
+	s.Score()
 }
 
-// descend walks one hyper downhill from the cost best, and returns the new cost.
-func (l *Linear) descend(h *prior.Hyper, step, best float64) float64 {
-	if cost := l.slide([]*prior.Hyper{h}, []float64{step}, best); cost < best {
-		return cost
+// sweep walks each hyper downhill by a share of its step, and returns how far.
+func (s *State) sweep(hypers []*prior.Hyper, share float64) (way []float64) {
+	for k, h := range hypers {
+		from := h.Value
+		for s.move(hypers[k:k+1], share*h.Step) {
+		}
+		for h.Value <= from && s.move(hypers[k:k+1], -share*h.Step) {
+		}
+		way = append(way, h.Value-from)
 	}
-	return l.slide([]*prior.Hyper{h}, []float64{-step}, best)
+	return way
 }
 
-// slide moves the hypers by steps for as long as that lowers the cost from best, and
-// returns the new cost.
-func (l *Linear) slide(hypers []*prior.Hyper, steps []float64, best float64) float64 {
-	for from := make([]float64, len(hypers)); ; {
-		moved, cost := false, best
-		for k, h := range hypers {
-			from[k], h.Value = h.Value, min(max(h.Value+steps[k], h.Lo), h.Hi)
-			moved = moved || h.Value != from[k]
-		}
-		if moved {
-			cost = l.Score()
-		}
-		if cost >= best {
-			for k, h := range hypers {
-				h.Value = from[k]
-			}
-			return best
-		}
-		best = cost
+// move takes the steps if that lowers the cost, and reports whether it did.
+func (s *State) move(hypers []*prior.Hyper, steps ...float64) bool {
+	restore, moved := remember(hypers), false
+	for k, h := range hypers {
+		to := min(max(h.Value+steps[k], h.Lo), h.Hi)
+		moved, h.Value = moved || to != h.Value, to
 	}
+	if !moved {
+		return false
+	} else if cost := s.Score(); cost < s.Cost {
+		s.Cost = cost
+		return true
+	}
+	restore()
+	return false
 }
 
 // place moves the k-th feature of u to where the evidence is best, which choose
 // alone could not find. It screens a grid, and polishes the best few.
-func (l *Linear) place(u *prior.Unknown, k int) {
+func (s *State) place(u *prior.Unknown, k int) {
 	const finalists = 4
-	var all []Account
-	u.Placings(k, func(hypers ...*prior.Hyper) {
-		cost := l.Score()
-		for _, h := range hypers {
-			cost = l.descend(h, h.Step, cost)
-		}
-		all = append(all, l.Account(cost))
-	})
-	slices.SortFunc(all, byCost)
-	for i := range finalists {
-		l.Restore(all[i])
-		all[i] = l.Account(l.choose(append(l.free(), l.places...)))
+	type placing struct {
+		cost    float64
+		restore func()
 	}
-	l.Restore(slices.MinFunc(all, byCost))
+	var all []placing
+	hypers, best := s.free(true), func(a, b placing) int { return cmp.Compare(a.cost, b.cost) }
+	u.Placings(k, func(first ...*prior.Hyper) {
+		s.Cost = s.Score()
+		s.sweep(first, 1)
+		all = append(all, placing{s.Cost, remember(hypers)})
+	})
+	slices.SortFunc(all, best)
+	for i := range finalists {
+		all[i].restore()
+		s.choose(hypers)
+		all[i] = placing{s.Cost, remember(hypers)}
+	}
+	slices.MinFunc(all, best).restore()
 }
 
 // settle ends a run. It sets the cost to that of all the values, for which the
@@ -139,94 +116,44 @@ func (l *Linear) place(u *prior.Unknown, k int) {
 func (s *State) settle() {
 	var levels []*prior.Hyper
 	for _, set := range s.Sets {
-		if level := &set.Noise.Level; !set.Loss {
-			level.Lo, level.Hi = max(0, math.Log(set.excess*math.Sqrt(float64(len(set.R))/float64(set.Values)))), math.Inf(1)
-			levels = append(levels, level)
-		}
+		level := &set.Noise.Level
+		level.Lo, level.Hi = max(0, math.Log(set.Excess*math.Sqrt(float64(len(set.R))/float64(set.Count)))), math.Inf(1)
+		levels = append(levels, level)
 	}
-	s.whole = true
-	s.Cost = s.choose(levels)
+	s.Whole = true
+	s.choose(levels)
+	s.Determined = s.determined()
 }
 
-// Accounts returns the state's own account of its noise, and then those in which
-// one set has another kind of noise, or its own kind chosen anew.
-func (s *State) Accounts() []Account {
-	if s.accounts != nil {
-		return s.accounts
-	}
-	own := s.Account(s.Cost)
-	s.accounts = []Account{own}
-	for _, set := range s.Sets {
+// Noises returns the states in which one set has another noise, as far as the linearised
+// problem can tell. They are those that come near this one, with the likeliest first.
+//
+// Without errors, rough noise could excuse a smooth misfit. So it has to be likelier than
+// a smooth error of any size, even of one that would not be accepted.
+func (s *State) Noises() []*State {
+	for k := 0; !s.weighed && k < len(s.Sets); k++ {
+		set := s.Sets[k]
 		for _, kind := range set.Kinds(set.Relative()) {
-			s.Restore(own)
-			a := s.weigh(set, kind)
-			if kind == likelihood.Rough && !set.Given() && !s.vouched(set, a.Cost, own) {
-				continue
+			c := s.withNoise(k, kind)
+			if c.Cost < s.Cost+4*Clear && (kind != likelihood.Rough || set.Given || c.Cost < s.withNoise(k, likelihood.Smooth).Cost+c.Sets[k].Noise.Credit()) {
+				s.noises = append(s.noises, c)
 			}
-			s.accounts = append(s.accounts, a)
 		}
 	}
-	s.Restore(own)
-	return s.accounts
+	s.weighed = true
+	slices.SortStableFunc(s.noises, byCost)
+	return s.noises
 }
 
-// vouched reports whether a set without errors may have the rough noise that it has
-// now. Such noise could excuse a smooth misfit, so either it is what the scatter
-// shows, or it has to be likelier than a misfit of any size.
-func (s *State) vouched(set *Set, cost float64, own Account) bool {
-	const most = 8 // times the variance of the scatter
-	white, wandering := set.AtScatter(&set.Noise)
-	if cost > own.Cost+2*Decisive || white+wandering > most*set.Ceiling {
-		return false
+// withNoise returns the likeliest state in which the k-th set has a kind of noise.
+func (s *State) withNoise(k int, kind likelihood.Kind) *State {
+	var peaks []*State
+	for _, start := range s.Sets[k].Starts(kind, s.Sets[k].Noise, s.Sets[k].R) {
+		c := s.Clone()
+		c.Sets[k].Noise = start
+		widths, _ := c.Prior.Hypers()
+		c.choose(append(c.Sets[k].Noise.Hypers(), widths...))
+		peaks = append(peaks, c)
 	}
-	s.Restore(own)
-	misfit := s.weigh(set, likelihood.Smooth).Cost
-	if white > wandering {
-		misfit -= set.Noise.Hypers()[1].Cost() // of its size
-	}
-	return cost < misfit
-}
-
-// weigh returns the best account in which the set has a kind of noise.
-func (s *State) weigh(set *Set, kind likelihood.Kind) Account {
-	if set.Noise.Kind != kind {
-		set.Noise = set.NewNoise(kind, set.Noise.Level.Value)
-	}
-	if set.excess > math.E {
-		for _, h := range s.hypers { // the model may have bent to follow the noise
-			h.Value = min(h.Value, h.Mean)
-		}
-		s.choose(s.hypers)
-	}
-	set.Noise.Level = prior.Hyper{Width: math.Inf(1), Step: 1}
-	best := s.Account(s.choose(slices.Concat(set.Noise.Hypers(), s.hypers)))
-	if set.Noise.Flatten(likelihood.RMS(set.R)) && s.choose(set.Noise.Hypers()) < best.Cost {
-		return s.Account(s.choose(slices.Concat(set.Noise.Hypers(), s.hypers)))
-	}
-	s.Restore(best)
-	return best
-}
-
-// Evidence returns the logarithm of the probability density of the data.
-func (s *State) Evidence() float64 { return s.evidence(s.Cost) }
-
-func (s *State) evidence(cost float64) float64 {
-	for _, set := range s.Sets {
-		cost += set.Volume
-	}
-	return -cost / 2
-}
-
-// EvidenceAt is like [State.Evidence] if each set's noise is plain, at a given level or more.
-func (s *State) EvidenceAt(levels []float64) float64 {
-	own, whole := s.Account(0), s.whole
-	for k, set := range s.Sets {
-		set.Noise = set.NewNoise(likelihood.Plain, 0)
-		set.Noise.Level.Value = max(levels[k], 0)
-	}
-	s.whole = true
-	cost := s.Score()
-	s.whole = whole
-	s.Restore(own)
-	return s.evidence(cost)
+	return slices.MinFunc(peaks, byCost)
 }

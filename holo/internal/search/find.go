@@ -21,9 +21,9 @@ const (
 	Decisive = 7
 )
 
-// Settings steer [Find].
-type Settings struct {
-	Steps    int  // of all runs together
+// A Finder searches for the likeliest state.
+type Finder struct {
+	Steps    int  // the limit for all runs together
 	Knots    bool // try priors with local parts
 	Restarts bool // try other starts after a misfit
 
@@ -32,71 +32,50 @@ type Settings struct {
 
 	// Abandon, if not nil, is asked at each step whether to give up.
 	Abandon func(*State) bool
-}
 
-// ErrAbandoned is the error of a search that [Settings.Abandon] has ended.
-var ErrAbandoned = errors.New("abandoned")
-
-// A finder holds the best state so far.
-type finder struct {
-	*Settings
 	best *State
 }
 
+// ErrAbandoned is the error of a search that [Finder.Abandon] has ended.
+var ErrAbandoned = errors.New("abandoned")
+
 // Find returns the likeliest state that it finds from the unknowns as they stand, or
 // from as far towards them as is within bounds.
-func Find(ctx context.Context, unknowns prior.Prior, sets []*Set, settings Settings) (*State, error) {
+func (f Finder) Find(ctx context.Context, unknowns prior.Prior, sets []*Set) (*State, error) {
 	const shrink, tries = 0.8, 60
 	theta := unknowns.Theta()
 	for range tries {
-		if _, margin := unknowns.Params(theta); !(margin > 0) {
-			floats.Scale(shrink, theta)
-		} else {
+		if _, margin := unknowns.Params(theta); margin > 0 {
 			break
 		}
+		floats.Scale(shrink, theta)
 	}
 	unknowns.SetTheta(theta)
 	for _, s := range sets {
-		s.Noise, s.excess = s.NewNoise(likelihood.Plain, 0), s.Signal
+		s.Excess = s.Signal
 	}
-	f := finder{&settings, &State{Prior: unknowns, Sets: sets}}
-	if err := f.best.run(ctx, f.Settings, f.Steps, nil); err != nil {
-		return nil, err
-	}
-	if slices.ContainsFunc(sets, func(s *Set) bool { return s.Sparse() }) {
-		f.colder(ctx)
-	}
-	f.noise(ctx)
-	// A gross misfit may be no more than a local minimum.
-	gross := func(s *Set) bool { return s.Relative() > likelihood.Numerical }
-	for _, offset := range []float64{2, -1, 6} {
-		if f.Restarts && !f.explains(f.best) && slices.ContainsFunc(f.best.Sets, gross) {
-			f.try(ctx, f.best.afresh(offset), maxSteps/3, nil)
+	f.best = &State{Prior: unknowns, Sets: sets}
+	if err := f.best.run(ctx, f.Abandon, min(f.Steps, 2*maxSteps)); err == nil {
+		f.best.explains = f.Explains(f.best)
+	} else {
+		f.best.Cost = math.Inf(1)
+		f.restart(ctx)
+		if math.IsInf(f.best.Cost, 1) {
+			return nil, err
 		}
 	}
+	f.noise(ctx)
+	f.restart(ctx)
 	f.scatter(ctx)
-	if !f.explains(f.best) {
-		f.colder(ctx)
-	}
 	f.enrich(ctx)
-	if f.best.Stop == fit.IterationLimit && f.explains(f.best) {
-		f.try(ctx, f.best.clone(), maxSteps, nil)
-	}
 	f.noise(ctx)
 	return f.best, ctx.Err()
 }
 
-func (f *finder) explains(s *State) bool {
-	if s.explains == nil {
-		s.explains = new(f.Explains(s))
-	}
-	return *s.explains
-}
-
 // bar returns the cost that a state which explains the data has to beat. It has to be
 // clearly likelier than another that does, and not decisively less so than a misfit.
-func (f *finder) bar() float64 {
-	if f.explains(f.best) && f.best.Stop != fit.IterationLimit {
+func (f *Finder) bar() float64 {
+	if f.best.explains {
 		return f.best.Cost - 2*Clear
 	}
 	return f.best.Cost + 2*Decisive
@@ -104,25 +83,39 @@ func (f *finder) bar() float64 {
 
 // try runs another state, which may become the best. A misfit takes the place of a
 // state that explains the data only if it leaves no doubt that more is to be had.
-func (f *finder) try(ctx context.Context, other *State, steps int, forced []float64) {
+func (f *Finder) try(ctx context.Context, other *State, steps int) {
 	if f.best.Steps >= f.Steps {
 		return
 	}
-	err := other.run(ctx, f.Settings, min(steps, f.Steps-f.best.Steps), forced)
+	err := other.run(ctx, f.Abandon, min(steps, f.Steps-f.best.Steps))
+	if err == nil && other.Stop == fit.IterationLimit && other.Cost < f.best.Cost { // it has earned more
+		err = other.run(ctx, f.Abandon, min(steps+maxSteps, f.Steps-f.best.Steps))
+	}
 	f.best.Steps += other.Steps
 	if err != nil || other.Cost >= f.bar() {
 		return
 	}
-	lead := (f.best.Cost - other.Cost) / 2
-	if f.explains(other) || lead > Clear && !f.explains(f.best) || lead > 3*Decisive {
+	other.explains = f.Explains(other)
+	if lead := (f.best.Cost - other.Cost) / 2; other.explains || lead > Clear && !f.best.explains || lead > 3*Decisive {
 		other.Steps, f.best = f.best.Steps, other
+	}
+}
+
+// restart tries other starts after a gross misfit, which may be no more than a local
+// minimum, or if the first cannot be solved.
+func (f *Finder) restart(ctx context.Context) {
+	gross := func(s *Set) bool { return s.R == nil || s.Relative() > likelihood.Numerical }
+	for _, offset := range []float64{2, -1, 6} {
+		if f.Restarts && !f.best.explains && slices.ContainsFunc(f.best.Sets, gross) {
+			f.try(ctx, f.best.afresh(offset), maxSteps/3)
+		}
 	}
 }
 
 // afresh returns a state that starts over, with each function so many of its
 // scales from its guess.
 func (s *State) afresh(offset float64) *State {
-	c := s.clone()
+	c := s.Clone()
 	for k, u := range c.Prior {
 		c.Prior[k] = prior.New(u.Spec)
 		if !u.Number {
@@ -130,87 +123,55 @@ func (s *State) afresh(offset float64) *State {
 		}
 	}
 	for _, set := range c.Sets {
-		set.excess = set.Signal
+		set.Excess, set.finest = set.Signal, 0
 	}
 	return c
 }
 
-// noise tries, set by set, the kind that the evidence favours.
-func (f *finder) noise(ctx context.Context) {
-	for k := range f.best.Sets {
-		s := f.best
-		others := slices.DeleteFunc(slices.Clone(s.Accounts()), func(a Account) bool { return a.noise[k] == s.Sets[k].Noise })
-		if len(others) == 0 {
-			continue
-		}
-		best := slices.MinFunc(others, byCost)
-		if best.Cost >= f.bar() {
-			continue
-		}
-		s.Restore(best)
-		onward, anew := s.clone(), s.afresh(0)
-		s.Restore(s.accounts[0])
-		// A model that has bent far to follow the noise does not find its way back.
-		f.try(ctx, onward, maxSteps/6, nil)
-		if onward.Stop != Converged {
-			f.try(ctx, anew, maxSteps, nil)
+// noise tries the kind that the evidence favours, as often as there are sets.
+func (f *Finder) noise(ctx context.Context) {
+	for range f.best.Sets {
+		if others := f.best.Noises(); others != nil && others[0].Cost < f.bar() {
+			f.try(ctx, others[0].Clone(), maxSteps/6)
 		}
 	}
 }
 
 // scatter tries a prior under which a rough function differs from node to node.
 // That has false minima, and annealing leads to the one nearest the guess. So until
-// the data are explained, it anneals towards guesses that scatter at random.
-func (f *finder) scatter(ctx context.Context) {
-	const tries = 24
+// the data are explained, it anneals all the way towards guesses that scatter at random.
+func (f *Finder) scatter(ctx context.Context) {
+	const tries, shake = 24, 2
 	random, smooth := rand.New(rand.NewPCG(1, 1)), f.best
-	for try := 0; f.Knots && try < tries && (try == 0 || !f.explains(f.best)); try++ {
+	for try := 0; f.Knots && try < tries && (try == 0 || !f.best.explains); try++ {
+		if !slices.ContainsFunc(smooth.Prior, func(u *prior.Unknown) bool { return u.Nodes != nil }) {
+			return
+		}
 		other, added := smooth.afresh(0), false
 		for k, u := range smooth.Prior {
-			added = (u.Rough() || !f.explains(smooth)) && other.Prior[k].AddScatter(random, try > 0) || added
+			added = (u.Rough() || !smooth.explains) && other.Prior[k].AddScatter(random, shake*float64(min(try, 1))) || added
 		}
 		if !added {
 			return
 		}
-		var forced []float64
-		if try > 0 { // the noise that is measured is to be reached
-			forced = make([]float64, len(other.Sets))
-		}
-		f.try(ctx, other, maxSteps/2, forced)
+		other.forced = try > 0
+		f.try(ctx, other, maxSteps/2)
 	}
-	if !f.explains(f.best) { // wild weights are no better a picture of a misfit
+	if !f.best.explains { // wild weights are no better a picture of a misfit
 		smooth.Steps, f.best = f.best.Steps, smooth
 	}
 }
 
 // enrich tries priors with local features.
-func (f *finder) enrich(ctx context.Context) {
+func (f *Finder) enrich(ctx context.Context) {
 	const maxFeatures = 2
 	for features := 1; f.Knots && features <= maxFeatures; features++ {
-		other, added := f.best.clone(), false
-		for k, part := range other.Prior.Split(f.best.Determined()) {
+		other, added := f.best.Clone(), false
+		for k, part := range other.Prior.Split(f.best.Determined) {
 			added = other.Prior[k].AddFeatures(features, floats.Sum(part)) || added
 		}
 		if added {
-			f.try(ctx, other, maxSteps, nil)
+			f.try(ctx, other, maxSteps)
 		}
-	}
-}
-
-// colder looks for a second peak of the evidence. Residuals that no scatter
-// accounts for can be a dull function with much noise or a lively one with little,
-// and annealing stops at the first. A run that is forced further finds the second.
-func (f *finder) colder(ctx context.Context) {
-	const drop = 1.5 // in the level, after which the evidence has its say again
-	s, worth := f.best, false
-	forced := make([]float64, len(s.Sets))
-	for k, set := range s.Sets {
-		forced[k] = math.Inf(1)
-		if !set.Loss && set.excess > math.E && (set.Relative() > likelihood.Computed || !f.explains(s) || set.Classes[0].Count == 0) {
-			forced[k], worth = math.Log(set.excess)-drop, true
-		}
-	}
-	if worth {
-		f.try(ctx, s.clone(), maxSteps/2, forced)
 	}
 }

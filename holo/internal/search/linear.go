@@ -1,163 +1,144 @@
 package search
 
 import (
+	"context"
+	"errors"
 	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/holode/holode/holo/internal/likelihood"
 	"github.com/holode/holode/holo/internal/prior"
 	"github.com/holode/holode/internal/lsq"
 )
 
-// A Linear is the problem with its residuals linearised. That makes the posterior
+// A linear is the problem with its residuals linearised. That makes the posterior
 // Gaussian, and gives the evidence for any prior and noise without solving again.
-type Linear struct {
-	prior prior.Prior
-	sets  []*Set
-
-	hypers, places []*prior.Hyper // those of the prior
-
-	// whole counts the values that the panels leave out. A run does not, since no
+type linear struct {
+	// Whole counts the values that the panels leave out. A run does not, since no
 	// step can change them.
-	whole bool
+	Whole bool
 
-	rows     []float64 // Jacobian rows that say all that the full one does
-	rhs      []float64 // their residuals, with every feature taken out of the model
-	class    []int     // of each, with those of the sets one after another
-	rest     []float64 // the χ² of each class that the rows leave out
-	origin   []float64 // theta, with every feature's at zero
-	computed []bool    // by set
+	rows   []float64 // few that say all that the sets' own do
+	class  []int     // of each, with those of the sets one after another
+	origin []float64 // theta, with every feature's at zero
 
-	design []float64      // the rows' derivatives by theta, column by column
-	terms  []*prior.Terms // that it holds
+	design []float64      // each row's derivatives by theta, and its residual at the origin
+	terms  []*prior.Terms // that it holds, by their first
 
-	// The posterior of theta/widths is Gaussian, with the triangle's leading
-	// block for the square root of its precision.
-	widths, trust, block []float64
-	triangle             *lsq.Triangle
+	// The triangle's leading block is the square root of the posterior's precision.
+	widths, trust []float64 // of theta, and the inverse size of each class
+	triangle      *lsq.Triangle
 }
 
-func newLinear(p prior.Prior, sets []*Set) *Linear {
-	l, n := &Linear{prior: p, sets: sets, origin: p.Theta()}, p.Size()
-	l.hypers, l.places = p.Hypers()
-	for _, s := range sets {
-		members := make([][]int, len(s.Classes))
-		for i, k := range s.Class {
-			members[k] = append(members[k], i)
-		}
-		for k, rows := range members {
-			l.rest = append(l.rest, s.Classes[k].Rest)
-			l.add(s, rows, n)
-		}
-		l.computed = append(l.computed, s.Relative() < likelihood.Computed)
+func (s *State) linearise(ctx context.Context) error {
+	theta := s.Prior.Theta()
+	params, margin := s.Prior.Params(theta)
+	if !(margin > 0) {
+		return errors.New("a function that has to be positive is not")
 	}
-	m, terms := len(l.rhs), len(l.origin)
-	l.design, l.block, l.triangle = make([]float64, m*terms), make([]float64, m*(terms+1)), lsq.New(terms+1)
-	l.refresh()
-	p.EachPart(func(t *prior.Terms, term, _ int) {
-		for k := term; t.Moves && k < term+t.Count; k++ {
-			floats.AddScaled(l.rhs, -l.origin[k], l.design[k*m:][:m])
-			l.origin[k] = 0
+	l, first, n := linear{origin: theta, terms: make([]*prior.Terms, len(theta))}, 0, len(params)+1
+	for _, set := range s.Sets {
+		if err := set.linearise(ctx, s.Prior, params); err != nil {
+			return err
 		}
-	})
-	return l
-}
-
-// add appends rows of a set to the last class, as no more than the n parameters.
-func (l *Linear) add(s *Set, rows []int, n int) {
-	const blockRows = 128
-	class := len(l.rest) - 1
-	if len(rows) <= n {
-		for _, i := range rows {
-			l.rows, l.rhs, l.class = append(l.rows, s.jac[i*n:][:n]...), append(l.rhs, s.R[i]), append(l.class, class)
-		}
-		return
-	}
-	t, block := lsq.New(n+1), make([]float64, (n+1)*blockRows)
-	for part := range slices.Chunk(rows, blockRows) {
-		for j, i := range part {
-			for k, v := range s.jac[i*n:][:n] {
-				block[k*len(part)+j] = v
+		folded := make([]*lsq.Triangle, len(set.Classes)) // of those that have more rows than columns
+		for i, k := range set.Class {
+			if set.Classes[k].Count <= n {
+				l.rows, l.class = append(l.rows, set.rows[i*n:][:n]...), append(l.class, first+k)
+				continue
+			} else if folded[k] == nil {
+				folded[k] = lsq.New(n)
 			}
-			block[n*len(part)+j] = s.R[i]
+			copy(folded[k].Next(), set.rows[i*n:])
 		}
-		t.Fold(block[:(n+1)*len(part)])
+		for k, t := range folded {
+			if t != nil {
+				t.Fold()
+				l.rows, l.class = append(l.rows, t.R...), append(l.class, slices.Repeat([]int{first + k}, n)...)
+			}
+		}
+		first += len(set.Classes)
 	}
-	for row := range slices.Chunk(t.R[:n*(n+1)], n+1) {
-		l.rows, l.rhs, l.class = append(l.rows, row[:n]...), append(l.rhs, row[n]), append(l.class, class)
+	width := len(theta) + 1
+	l.design = make([]float64, len(l.class)*width)
+	for i, r := range column(l.rows, n) {
+		l.design[i*width+len(theta)] = r
 	}
-	l.rest[class] += t.At(n, n) * t.At(n, n)
+	for at, part := range s.Prior.Parts {
+		l.chain(at, part)
+		if part.Moves() {
+			for row := range slices.Chunk(l.design, width) {
+				row[len(theta)] -= floats.Dot(row[at.Term:][:part.Count], theta[at.Term:][:part.Count])
+			}
+			clear(theta[at.Term:][:part.Count])
+		}
+	}
+	s.linear = l
+	return nil
 }
 
-// refresh brings the design up to date with the terms.
-func (l *Linear) refresh() {
-	m, index := len(l.rhs), 0
-	l.prior.EachPart(func(t *prior.Terms, term, param int) {
-		if index == len(l.terms) {
-			l.terms = append(l.terms, nil)
-		}
-		if l.terms[index] != t {
-			l.terms[index] = t
-			chain(l.design[term*m:], 1, m, t, l.rows, l.prior.Size(), param)
-		}
-		index++
-	})
+// chain brings the design up to date with the terms of a part.
+func (l *linear) chain(at prior.Place, part *prior.Part) {
+	if l.terms[at.Term] != part.Terms {
+		l.terms[at.Term] = part.Terms
+		chain(l.design, l.rows, len(l.class), at, part)
+	}
 }
 
-// chain turns the rows of jac, whose columns from first on are derivatives by an
-// unknown's parameters, into derivatives by its terms.
-func chain(dst []float64, rowStride, termStride int, t *prior.Terms, jac []float64, columns, first int) {
-	n := len(t.Coef) / t.Count
-	for i := range len(jac) / columns {
-		row := jac[i*columns+first:][:n]
-		for k := range t.Count {
-			dst[i*rowStride+k*termStride] = floats.Dot(row, t.Coef[k*n:][:n])
+// chain turns m rows of derivatives by the parameters into derivatives by a part's terms.
+func chain(dst, rows []float64, m int, at prior.Place, part *prior.Part) {
+	n := len(part.Coef) / part.Count
+	for i := range m {
+		from, to := rows[i*(len(rows)/m)+at.Param:][:n], dst[i*(len(dst)/m)+at.Term:][:part.Count]
+		for k := range to {
+			to[k] = floats.Dot(from, part.Coef[k*n:][:n])
 		}
 	}
 }
 
 // Score computes the posterior under the hypers as they stand, and returns −2
 // times the logarithm of their own posterior probability.
-func (l *Linear) Score() (cost float64) {
-	l.refresh()
-	l.widths, l.trust = l.prior.AppendWidths(l.widths[:0]), l.trust[:0]
-	for k, s := range l.sets {
-		s.sizes = s.Sizes(s.sizes, &s.Noise)
-		level, last, log := math.Exp(s.Noise.Level.Value), 0.0, 0.0
-		for c, size := range s.sizes {
-			trust := 1 / (level * size)
-			if trust != last {
-				last, log = trust, math.Log(trust)
+func (s *State) Score() (cost float64) {
+	s.widths, cost = s.Prior.Widths(s.widths[:0])
+	s.trust = s.trust[:0]
+	for _, set := range s.Sets {
+		first, level, last, log := len(s.trust), math.Exp(2*set.Noise.Level.Value), 0.0, 0.0
+		s.trust = set.Variances(s.trust, &set.Noise)
+		for k, c := range set.Classes {
+			if v := level * s.trust[first+k]; v != last {
+				last, log = v, math.Log(v)
 			}
-			if l.whole || c < len(s.sizes)-1 {
-				cost += l.rest[len(l.trust)]*trust*trust - 2*float64(s.Classes[c].Count)*log
+			if s.Whole || k < len(set.Classes)-1 {
+				cost += float64(c.Count) * log
 			}
-			l.trust = append(l.trust, trust)
+			s.trust[first+k] = 1 / math.Sqrt(last)
 		}
-		cost += s.Cost(&s.Noise, l.computed[k])
+		if s.Whole {
+			cost += set.Rest / last
+		}
+		cost += set.Volume + set.Cost(&set.Noise)
 	}
-	m, n, t := len(l.rhs), len(l.widths), l.triangle
-	weights := l.block[n*m:]
-	for i, class := range l.class {
-		weights[i] = l.trust[class]
+	for at, part := range s.Prior.Parts {
+		s.chain(at, part)
 	}
-	clear(t.R)
-	for k, width := range l.widths {
-		floats.Scale(width, floats.MulTo(l.block[k*m:][:m], l.design[k*m:][:m], weights))
-		t.R[k*(n+2)], t.R[k*(n+1)+n] = 1, l.origin[k]/width
+	n := len(s.widths)
+	if s.triangle == nil {
+		s.triangle = lsq.New(n + 1)
 	}
-	floats.Mul(weights, l.rhs)
-	t.Fold(l.block)
-	for k := range n {
-		cost += 2 * math.Log(math.Abs(t.At(k, k)))
+	t := s.triangle
+	t.Reset()
+	for k, width := range s.widths {
+		t.R[k*(n+2)], t.R[k*(n+1)+n] = 1/width, s.origin[k]/width
 	}
-	for _, h := range slices.Concat(l.hypers, l.places) {
-		cost += h.Cost()
+	for i, class := range s.class {
+		floats.ScaleTo(t.Next(), s.trust[class], s.design[i*(n+1):][:n+1])
 	}
-	cost += t.At(n, n) * t.At(n, n)
-	if math.IsNaN(cost) {
+	t.Fold()
+	for k, width := range s.widths {
+		cost += 2 * math.Log(math.Abs(width*t.At(k, k)))
+	}
+	if cost += s.least(); math.IsNaN(cost) {
 		return math.Inf(1)
 	}
 	return cost
@@ -165,49 +146,31 @@ func (l *Linear) Score() (cost float64) {
 
 // The next methods read the posterior that the last call of Score computed.
 
-// Mean returns the posterior mean of theta.
-func (l *Linear) Mean() []float64 {
-	n := len(l.widths)
-	theta := make([]float64, n)
-	for k := range theta {
-		theta[k] = -l.triangle.At(k, n)
-	}
-	l.triangle.Solve(theta)
-	floats.Mul(theta, l.widths)
-	return floats.AddTo(theta, theta, l.origin)
-}
-
 // least returns the sum of the squared residuals and prior terms at the mean.
-func (l *Linear) least() float64 {
-	n, class := len(l.widths), 0
-	sum := l.triangle.At(n, n) * l.triangle.At(n, n)
-	for _, s := range l.sets {
-		for k := class; k < class+len(s.Classes)-1; k++ {
-			sum += l.rest[k] * l.trust[k] * l.trust[k]
-		}
-		class += len(s.Classes)
-	}
-	return sum
+func (l *linear) least() float64 { return math.Pow(l.triangle.R[len(l.triangle.R)-1], 2) }
+
+// Mean returns the posterior mean of theta.
+func (l *linear) Mean() []float64 {
+	back := l.triangle.Solution()
+	return floats.SubTo(back, l.origin, back)
 }
 
 // Deviations returns independent standard deviations of theta.
-func (l *Linear) Deviations() [][]float64 {
-	all := make([][]float64, len(l.widths))
-	for k := range all {
-		all[k] = make([]float64, len(all))
+func (l *linear) Deviations() (all [][]float64) {
+	for k := range l.widths {
+		all = append(all, make([]float64, len(l.widths)))
 		all[k][k] = 1
 		l.triangle.Solve(all[k][:k+1])
-		floats.Mul(all[k], l.widths)
 	}
 	return all
 }
 
-// Determined returns the share of each term's variance that the data remove.
-func (l *Linear) Determined() []float64 {
+func (l *linear) determined() []float64 {
 	share := slices.Repeat([]float64{1}, len(l.widths))
 	for _, deviation := range l.Deviations() {
+		floats.Div(deviation, l.widths)
 		for k, v := range deviation {
-			share[k] = max(0, share[k]-min(1, (v/l.widths[k])*(v/l.widths[k])))
+			share[k] = max(0, share[k]-v*v)
 		}
 	}
 	return share

@@ -3,7 +3,6 @@ package search
 import (
 	"context"
 	"errors"
-	"fmt"
 	"math"
 	"slices"
 
@@ -13,9 +12,6 @@ import (
 	"github.com/holode/holode/holo/internal/prior"
 )
 
-// Converged is the [State.Stop] of a run that has found its mode.
-const Converged = fit.Converged
-
 const (
 	maxSteps = 60 // of one run
 
@@ -23,28 +19,25 @@ const (
 	minCooling, maxCooling = 2, 1e4
 )
 
-// A run is the schedule that brings a state to its mode.
+// A run is one Levenberg–Marquardt search, under a prior and a noise that the evidence
+// chooses anew before each step. The least that a level of noise may be is its heat.
 type run struct {
 	*State
-	cooling float64   // how far below its residuals the noise may be set now
-	heat    []float64 // the least level of each set, which only a bad step raises
-	forced  []float64 // the level down to which the evidence has no say, if not nil
+	stepper fit.Stepper
+	cooling float64 // how far below its residuals the heat may be set now
 
-	stalls   int     // steps that have failed since the last that did well
-	lastGain float64 // what the last step promised
-	record   float64 // the excess when it last fell by a tenth
-	idle     int     // steps since then
+	stalls, idle int     // steps since the last that did well, and since the record
+	lastGain     float64 // what the last step promised
+	record       float64 // the excess when it last fell by a tenth
 }
 
-// run alternates between choosing the prior and the level of the noise by the
-// evidence of the linearised problem, and one Levenberg–Marquardt step under them.
-func (s *State) run(ctx context.Context, set *Settings, budget int, forced []float64) error {
-	r := run{State: s, cooling: minCooling, forced: forced, lastGain: math.Inf(1), record: math.Inf(1)}
+// run brings the state to its mode, in no more than so many steps.
+func (s *State) run(ctx context.Context, abandon func(*State) bool, budget int) error {
+	r := run{State: s, cooling: minCooling, lastGain: math.Inf(1), record: math.Inf(1)}
 	r.reheat()
-	var before prior.Prior
-	for ; ; s.Steps++ {
+	for before := s.Prior.Clone(); ; s.Steps++ {
 		err := s.linearise(ctx)
-		if err != nil && before != nil && ctx.Err() == nil { // the step led where there are no derivatives
+		if err != nil && s.Steps > 0 && ctx.Err() == nil { // the step led where there are no derivatives
 			s.Prior, r.stalls = before, r.stalls+2
 			r.reheat()
 			err = s.linearise(ctx)
@@ -52,28 +45,27 @@ func (s *State) run(ctx context.Context, set *Settings, budget int, forced []flo
 		if err != nil {
 			return err
 		}
-		s.Stop = r.exhausted(min(budget, maxSteps))
+		before, s.Stop = s.Prior.Clone(), r.exhausted(budget)
 		if s.Stop != 0 {
 			break
 		}
-		before = s.Prior.Clone()
 		r.adapt()
-		if set.Abandon != nil && set.Abandon(s) {
+		if abandon != nil && abandon(s) {
 			return ErrAbandoned
 		}
-		if err := r.moveFeatures(ctx); err != nil {
-			return err
+		if r.moveFeatures() {
+			continue
 		}
-		determined := s.Determined()
-		settled, err := r.advance(ctx, floats.Sum(determined))
+		s.Determined = s.determined()
+		settled, err := r.advance(ctx)
 		if err != nil {
 			return err
 		}
-		for k, part := range s.Prior.Split(determined) {
+		for k, part := range s.Prior.Split(s.Determined) {
 			settled = !s.Prior[k].Adapt(part) && settled
 		}
 		if settled {
-			s.Stop = Converged
+			s.Stop = fit.Converged
 			break
 		}
 	}
@@ -82,7 +74,11 @@ func (s *State) run(ctx context.Context, set *Settings, budget int, forced []flo
 }
 
 // reheat lets the noise rise again, after a step that aimed too far.
-func (r *run) reheat() { r.heat = slices.Repeat([]float64{math.Inf(1)}, len(r.Sets)) }
+func (r *run) reheat() {
+	for _, s := range r.Sets {
+		s.Noise.Level.Lo = math.Inf(1)
+	}
+}
 
 // adapt lets the noise fall with the residuals, and chooses it and the prior for
 // the next step. The choice depends a little on where the problem was linearised,
@@ -90,21 +86,21 @@ func (r *run) reheat() { r.heat = slices.Repeat([]float64{math.Inf(1)}, len(r.Se
 // run, the more a change has to bring.
 func (r *run) adapt() {
 	const patience = 8
-	for k, s := range r.Sets {
-		r.heat[k] = min(r.heat[k], math.Log(max(1, s.excess/r.cooling)))
-		level := &s.Noise.Level
-		level.Lo, level.Hi = r.heat[k], math.Log(max(1, 10*s.excess))
-		if s.Loss {
-			r.heat[k], level.Lo, level.Hi = 0, 0, 0
-		} else if r.forced != nil && level.Lo > r.forced[k] {
-			level.Hi = level.Lo
+	for _, s := range r.Sets {
+		heat, most := min(s.Noise.Level.Lo, math.Log(max(1, s.Excess/r.cooling))), math.Log(max(1, 10*s.Excess))
+		if r.forced {
+			most = heat
 		}
-		level.Value = min(max(level.Value, level.Lo), level.Hi)
+		s.Noise.Level = prior.Hyper{Value: min(max(s.Noise.Level.Value, heat), most), Lo: heat, Hi: most, Step: 1}
+		if s.Loss {
+			s.Noise.Level = prior.Hyper{}
+		}
 	}
-	before := r.Account(r.Score())
-	r.Cost = r.choose(r.free())
-	if before.Cost-r.Cost < float64(r.Steps-patience) {
-		r.Cost = r.Restore(before)
+	before, restore := r.Score(), remember(r.free(false))
+	r.choose(r.free(false))
+	if before-r.Cost < float64(r.Steps-patience) {
+		restore()
+		r.Cost = r.Score()
 	}
 }
 
@@ -120,17 +116,17 @@ func (r *run) exhausted(budget int) fit.Stop {
 	var excess, relative float64
 	for _, s := range r.Sets {
 		relative = max(relative, s.Relative())
-		if !s.Loss && !s.Sparse() {
-			excess = max(excess, s.excess)
+		if !s.Loss && !s.Sparse {
+			excess = max(excess, s.Excess)
 		}
 	}
 	r.idle++
-	if (excess < far || excess < 0.9*r.record) && (excess == 0 || !slices.ContainsFunc(r.Prior, (*prior.Unknown).Contorted)) {
+	if excess == 0 || excess < max(far, 0.9*r.record) && !slices.ContainsFunc(r.Prior, (*prior.Unknown).Contorted) {
 		r.record, r.idle = excess, 0
 	}
 	switch {
 	case r.stalls >= maxStalls/2 && relative <= rounded:
-		return Converged
+		return fit.Converged
 	case r.stalls >= maxStalls || r.idle >= maxIdle:
 		return fit.Stalled
 	case r.Steps >= budget:
@@ -140,17 +136,19 @@ func (r *run) exhausted(budget int) fit.Stop {
 }
 
 // advance takes a step, or reports that none is left worth taking.
-func (r *run) advance(ctx context.Context, determined float64) (settled bool, err error) {
-	// Where the data are as exact as the solver, every evaluation brings new
-	// rounding, and the gain that it promises never goes to zero.
-	nothing, near, hot := 0.05, 2.0, false // in χ²
-	for k, s := range r.Sets {
-		if s.tol <= max(s.finest, tightest) {
-			nothing, near = (1+determined)/4, 20*(1+determined)
+func (r *run) advance(ctx context.Context) (settled bool, err error) {
+	theta := r.Prior.Theta()
+	floats.Div(theta, r.widths)
+	loss, nothing, near, hot := floats.Dot(theta, theta), 0.05, 2.0, false // in χ²
+	for _, s := range r.Sets {
+		// Where the data are as exact as the solver, every evaluation brings new
+		// rounding, and the gain that it promises never goes to zero.
+		if terms := 1 + floats.Sum(r.Determined); s.tol <= max(s.finest, tightest) {
+			nothing, near = terms/4, 20*terms
 		}
-		hot = hot || r.heat[k] > 0 && s.Noise.Level.Value == r.heat[k]
+		level := s.Noise.Level
+		loss, hot = loss+float64(len(s.R))*s.Excess*s.Excess*math.Exp(-2*level.Value), hot || level.Lo > 0 && level.Value == level.Lo
 	}
-	loss := r.loss()
 	gain, last := loss-r.least(), r.lastGain
 	r.lastGain = gain
 	if gain < nothing || max(gain, last) < near && gain > last/4 {
@@ -158,13 +156,10 @@ func (r *run) advance(ctx context.Context, determined float64) (settled bool, er
 		return !hot, nil
 	}
 	after, err := r.step(ctx, gain/loss)
-	if err != nil {
-		return false, err
-	}
 	// The next step may aim about as far as this one has come.
 	r.cooling = min(max(math.Sqrt(loss/after), minCooling), maxCooling)
-	if gain < near {
-		return false, nil
+	if err != nil || gain < near {
+		return false, err
 	}
 	if loss-after < gain/4 {
 		r.reheat()
@@ -179,106 +174,85 @@ func (r *run) advance(ctx context.Context, determined float64) (settled bool, er
 	return false, nil
 }
 
-// loss returns the sum of the squared residuals and prior terms.
-func (s *State) loss() float64 {
-	theta := s.Prior.Theta()
-	floats.Div(theta, s.widths)
-	sum := floats.Dot(theta, theta)
-	for _, set := range s.Sets {
-		sum += float64(len(set.R)) * set.excess * set.excess * math.Exp(-2*set.Noise.Level.Value)
-	}
-	return sum
-}
-
-// step takes one step down the loss, which promises to remove a share of it, and
-// returns the new loss.
-func (s *State) step(ctx context.Context, promise float64) (float64, error) {
-	var start, trust []float64
+// step takes one step down the sum of the squared residuals and prior terms, which
+// promises to remove a share of it, and returns the new sum.
+func (r *run) step(ctx context.Context, promise float64) (float64, error) {
 	// Solves near the bounds are slow, and a model that is still far from its data
 	// has no business there.
-	_, bound := s.Prior.Params(s.Prior.Theta())
-	for _, set := range s.Sets {
-		start, bound = append(start, set.R...), min(bound, set.Relative()/15, 1./60)
+	theta := r.Prior.Theta()
+	_, bound := r.Prior.Params(theta)
+	var rows, start, trust []float64
+	classes := r.trust
+	for _, set := range r.Sets {
+		rows, start, bound = append(rows, set.rows...), append(start, set.R...), min(bound, set.Relative()/15, 1./60)
 		for _, class := range set.Class {
-			trust = append(trust, math.Exp(-set.Noise.Level.Value)/set.sizes[class])
+			trust = append(trust, classes[class])
 		}
+		classes = classes[len(set.Classes):]
 	}
-	m, n := len(start), len(s.widths)
-	problem := fit.Problem{Residuals: m + n, Func: func(_ context.Context, r, jac, theta []float64) error {
-		params, margin := s.Prior.Params(theta)
-		if jac == nil && !(margin > bound/2) {
+	m, n := len(start), len(theta)
+	start, jac := append(start, theta...), make([]float64, (m+n)*n)
+	for at, part := range r.Prior.Parts {
+		chain(jac[:m*n], rows, m, at, part)
+	}
+	for k, width := range r.widths {
+		trust, jac[(m+k)*n+k] = append(trust, 1/width), 1
+	}
+	for i, t := range trust {
+		floats.Scale(t, jac[i*n:][:n])
+	}
+	problem := fit.Problem{Residuals: m + n, Func: func(ctx context.Context, dst, _, theta []float64) error {
+		params, margin := r.Prior.Params(theta)
+		if !(margin > bound/2) {
 			return errors.New("out of bounds")
 		}
-		first := 0
-		for _, set := range s.Sets {
-			if jac != nil { // the one Jacobian is that of the start, which we have
-				copy(r[first:], set.R)
-				s.Prior.EachPart(func(t *prior.Terms, term, param int) { chain(jac[first*n+term:], n, 1, t, set.jac, len(params), param) })
-			} else if err := set.try(ctx, r[first:][:len(set.R)], params); err != nil {
-				return fmt.Errorf("%s: %w", set.Name, err)
+		all := dst[:0]
+		for _, set := range r.Sets {
+			_, residuals, err := set.evaluate(ctx, params, 0)
+			if err != nil {
+				return err
 			}
-			first += len(set.R)
+			all = append(all, residuals...)
 		}
-		for i := 0; jac != nil && i < m+n; i++ {
-			if i < m {
-				floats.Scale(trust[i], jac[i*n:][:n])
-			} else {
-				jac[i*n+i-m] = 1 / s.widths[i-m]
-			}
-		}
-		floats.Mul(r[:m], trust)
-		floats.DivTo(r[m:], theta, s.widths)
+		floats.Mul(append(all, theta...), trust)
 		return nil
 	}}
-	result, err := fit.LeastSquares(ctx, problem, s.Prior.Theta(), &fit.Settings{MaxIterations: 1, Scale: s.widths, Noise: 1e-16, Tol: 1e-4 * min(1, 100*promise)})
+	floats.Mul(start, trust)
+	result, err := r.stepper.Step(ctx, problem, theta, start, jac, &fit.Settings{Scale: r.widths, Noise: 1e-16, Tol: 1e-4 * min(1, 100*promise)})
 	if err != nil {
 		return 0, err
 	}
-	s.Prior.SetTheta(result.Params)
-	residuals := floats.DivTo(start, result.Residuals[:m], trust)
-	for _, set := range s.Sets {
-		residuals = residuals[copy(set.R, residuals):]
-		set.measure()
+	r.Prior.SetTheta(result.Params)
+	floats.Div(result.Residuals, trust)
+	for _, set := range r.Sets {
+		set.take(result.Residuals[:len(set.R)])
+		result.Residuals = result.Residuals[len(set.R):]
 	}
 	return result.Loss, nil
 }
 
-// try evaluates a trial point, and gives up on one that is far slower than any good
-// one. The minimiser's own limit would not do: it is handed its one Jacobian ready
-// made, and so takes every solve for a quick one.
-func (s *Set) try(ctx context.Context, r, params []float64) error {
-	return s.effort.Try(ctx, func(ctx context.Context) error { return s.evaluate(ctx, r, params, false) })
-}
-
-// moveFeatures looks for better places for the features. The old coefficients
-// mean nothing at a new place, so the model then jumps to the posterior mean and
-// is linearised again.
-func (r *run) moveFeatures(ctx context.Context) error {
+// moveFeatures looks for better places for the features, and reports whether it found any.
+// The old coefficients mean nothing at a new place, so the model jumps to the posterior mean.
+func (r *run) moveFeatures() bool {
 	const worthwhile = 2
-	if r.places == nil {
-		return nil
+	if _, places := r.Prior.Hypers(); places == nil || r.stalls > 1 || math.IsInf(r.lastGain, 1) && r.Steps > 0 {
+		return false
 	}
-	before, theta := r.Account(r.Cost), r.Prior.Theta()
+	before, restore := r.Cost, remember(r.free(true))
 	for _, u := range r.Prior {
 		// Each feature is placed given the others, and all but the last once more.
 		for k, n := 0, u.Features(); r.Steps == 0 && k < 2*n-1; k++ {
 			r.place(u, (k+n-1)%n)
 		}
 	}
-	if r.choose(append(r.free(), r.places...)) > before.Cost-worthwhile {
-		r.Restore(before)
-		return nil
+	r.choose(r.free(true))
+	if r.Cost > before-worthwhile {
+		restore()
+		r.Cost = r.Score()
+		return false
 	}
 	r.Prior.SetTheta(r.Mean())
 	r.lastGain, r.record = math.Inf(1), math.Inf(1)
-	if r.linearise(ctx) != nil {
-		r.Restore(before)
-		r.Prior.SetTheta(theta)
-		if err := r.linearise(ctx); err != nil {
-			return err
-		}
-	}
 	r.reheat()
-	r.adapt()
-	return nil
+	return true
 }

@@ -24,7 +24,7 @@ import (
 // parameters of all the unknowns.
 type Predictor func(ctx context.Context, dst, jac, params []float64) error
 
-// A Set is one table's part in a search.
+// A Set is one table's part in a search. Its slices are replaced, and never changed.
 type Set struct {
 	Name string
 	Bind func(at prior.Prior, x []float64, tol float64) (Predictor, error)
@@ -34,16 +34,13 @@ type Set struct {
 	R     []float64 // the residuals, in units of their errors
 	Out   []float64 // the predictions at the layout's points
 
-	jac, outJac []float64
-	at          []float64 // the parameters that R, Out and jac belong to
-	sizes       []float64 // of each class of residuals, under Noise
-	excess      float64   // the root mean square of the residuals over those
+	rows, at []float64 // R with its derivatives, and the values of the model that those belong to
+	Excess   float64   // the root mean square of R over its size under Noise, at the level 1
 
 	predict     Predictor
-	bound       []float64 // the values at which it was made, or nil if it is stale
-	tol, finest float64   // its tolerance, and the tightest that it has not failed at
-
-	effort effort.Record // of its linearisations
+	bound       []float64     // the values at which it was made, or nil if it is stale
+	tol, finest float64       // its tolerance, and the tightest that it has not failed at
+	effort      effort.Record // of its solves
 }
 
 // A State is a model in the making, with its residuals.
@@ -53,38 +50,34 @@ type State struct {
 	Stop  fit.Stop
 	Steps int
 
-	// Linear is the problem linearised at the model, and Cost is −2 ln of its
-	// evidence, less the volumes of the data.
-	*Linear
-	Cost float64
+	// Cost is −2 ln of the evidence of the linearised problem, and Determined the share
+	// of each term's variance that the data remove.
+	Cost       float64
+	Determined []float64
 
-	accounts []Account // and what follows are kept once they are known
-	explains *bool
+	linear
+	noises   []*State // once they have been weighed
+	weighed  bool
+	forced   bool // to anneal all the way, whatever the evidence says
+	explains bool // its data
 }
 
-// clone returns a state that can go its own way.
-func (s *State) clone() *State {
-	c := &State{Prior: s.Prior.Clone()}
+// Clone returns a state that can go its own way.
+func (s *State) Clone() *State {
+	c := &State{Prior: s.Prior.Clone(), Stop: s.Stop, Cost: s.Cost, Determined: s.Determined}
+	c.linear = linear{Whole: s.Whole, rows: s.rows, class: s.class, origin: s.origin, design: slices.Clone(s.design), terms: slices.Clone(s.terms)}
 	for _, set := range s.Sets {
-		own := *set
-		own.R, own.Out, own.jac, own.sizes = slices.Clone(set.R), slices.Clone(set.Out), slices.Clone(set.jac), nil
-		c.Sets = append(c.Sets, &own)
+		c.Sets = append(c.Sets, new(*set))
 	}
 	return c
 }
 
-// Share returns the fraction of all values that are in the k-th set.
-func (s *State) Share(k int) float64 {
-	values := 0
-	for _, set := range s.Sets {
-		values += set.Values
-	}
-	return float64(s.Sets[k].Values) / float64(values)
-}
+// Evidence returns the logarithm of the probability density of the data.
+func (s *State) Evidence() float64 { return -s.Cost / 2 }
 
 // Relative returns the size of the residuals over that of the values.
 func (s *Set) Relative() float64 {
-	return likelihood.RMS(s.R) * math.Sqrt(float64(len(s.R))) / s.Signal
+	return floats.Norm(s.R, 2) / max(s.Signal, math.SmallestNonzeroFloat64)
 }
 
 // The range of the tolerance that a predictor is given.
@@ -95,88 +88,84 @@ const loosest, tightest = 1e-7, 1e-15
 func (s *Set) tolerance() float64 {
 	tol := 1e-10 // if nothing gives the scale of the predictions
 	if s.Signal > 0 {
-		tol = max(1, s.excess/maxCooling) / s.Signal
+		tol = max(1, s.Excess/maxCooling) / s.Signal
 		tol = min(math.Pow(10, 1+4*math.Floor((math.Log10(tol)-1)/4)), loosest)
 	}
 	return max(tol, s.finest, tightest)
 }
 
-// bind prepares the predictions, unless those it has will do.
-func (s *Set) bind(at prior.Prior) (err error) {
-	const near = 0.01
-	tol, values := s.tolerance(), at.Values(at.Theta())
-	if tol == s.tol && floats.EqualApprox(values, s.bound, near) {
-		return nil
+// evaluate returns the predictions at the parameters, and the rows of
+// [likelihood.Layout.Residuals] with n derivatives: all or none.
+func (s *Set) evaluate(ctx context.Context, params []float64, n int) (out, rows []float64, err error) {
+	var jac []float64
+	out = make([]float64, len(s.Points)/s.Inputs*len(s.Columns))
+	if n > 0 {
+		jac = make([]float64, len(out)*n)
 	}
-	s.tol, s.bound, s.at = tol, nil, nil
-	s.Out, s.R = resize(s.Out, len(s.Points)/s.Inputs*len(s.Columns)), resize(s.R, len(s.Class))
-	s.outJac, s.jac = resize(s.outJac, len(s.Out)*len(values)), resize(s.jac, len(s.R)*len(values))
-	s.predict, err = s.Bind(at, s.Points, tol)
-	if err == nil {
-		s.bound = values
+	err = s.effort.Try(ctx, func(ctx context.Context) error { return s.predict(ctx, out, jac, params) })
+	if err != nil {
+		return nil, nil, err
 	}
-	return err
+	rows = s.Residuals(out, jac, n)
+	if !(floats.Dot(rows, rows) < 1e300) {
+		err = errors.New("a prediction or its derivative is not finite")
+	}
+	return out, rows, err
 }
 
-// resize returns a slice of length n, in the memory of x if that is enough.
-func resize(x []float64, n int) []float64 { return slices.Grow(x[:0], n)[:n] }
-
-// evaluate sets r, and with derivatives the Jacobian, at the parameters.
-func (s *Set) evaluate(ctx context.Context, r, params []float64, derivatives bool) error {
-	var jac, outJac []float64
-	s.at = nil
-	if derivatives {
-		jac, outJac = s.jac, s.outJac
-	}
-	if err := s.predict(ctx, s.Out, outJac, params); err != nil {
-		return err
-	}
-	s.Residuals(r, jac, s.Out, outJac)
-	tooLarge := func(x float64) bool { return !(math.Abs(x) < 1e150) } // to be squared
-	if slices.ContainsFunc(r, tooLarge) || slices.ContainsFunc(jac, tooLarge) {
-		return errors.New("a prediction or its derivative is not finite")
-	}
-	return nil
-}
-
-// measure sets the excess from the residuals.
-func (s *Set) measure() {
-	s.sizes = s.Sizes(s.sizes, &s.Noise)
+// take sets the residuals, and their excess.
+func (s *Set) take(r []float64) {
 	var sum float64
-	for i, r := range s.R {
-		sum += r * r / (s.sizes[s.Class[i]] * s.sizes[s.Class[i]])
+	variances := s.Variances(nil, &s.Noise)
+	for i, class := range s.Class {
+		sum += r[i] * r[i] / variances[class]
 	}
-	s.excess = math.Sqrt(sum / float64(len(s.R)))
+	s.R, s.Excess = r, math.Sqrt(sum/float64(len(r)))
 }
 
-// linearise evaluates the residuals and the Jacobian at the model, with predictions
+// linearise evaluates the residuals and their derivatives at the model, with predictions
 // that are accurate enough for the next step. Where a solve fails it asks for less
 // accuracy from then on, which helps if rounding is to blame.
-func (s *State) linearise(ctx context.Context) error {
-	params, margin := s.Prior.Params(s.Prior.Theta())
-	if !(margin > 0) {
-		return errors.New("a function that has to be positive is not")
+func (s *Set) linearise(ctx context.Context, at prior.Prior, params []float64) (err error) {
+	const near = 0.01 // a change of the model that a predictor can follow
+	n, values := len(params), at.Values(make([]float64, len(params)), at.Theta())
+	if tol := s.tolerance(); tol < s.tol || tol > 1e4*s.tol || !floats.EqualApprox(values, s.bound, near) {
+		s.tol, s.bound, s.at = tol, values, nil
+		s.predict, err = s.Bind(at, s.Points, s.tol)
 	}
-	for _, set := range s.Sets {
-		for again := true; again; {
-			err := set.bind(s.Prior)
-			if err == nil && !slices.Equal(params, set.at) {
-				err = set.effort.Measure(ctx, func(ctx context.Context) error { return set.evaluate(ctx, set.R, params, true) })
-			}
-			if err != nil && (ctx.Err() != nil || set.tol >= loosest) {
-				return fmt.Errorf("%s: %w", set.Name, err)
-			} else if err != nil {
-				set.finest = min(30*set.tol, loosest)
-				continue
-			}
-			set.at = params
-			set.measure()
-			again = set.tolerance() < set.tol/100
-			if refined := set.Refine(set.Out, set.tol); refined != set.Layout {
-				set.Layout, set.bound, again = refined, nil, true
-			}
+	// The derivatives still serve if the square of the move is lost in the noise.
+	if err == nil && (s.at == nil || math.Pow(floats.Distance(values, s.at, math.Inf(1)), 2)*s.Signal > 1 || s.Loss) {
+		s.at = values
+		s.Out, s.rows, err = s.evaluate(ctx, params, n)
+	} else if err == nil {
+		var r []float64
+		s.Out, r, err = s.evaluate(ctx, params, 0)
+		s.rows = slices.Clone(s.rows)
+		for i, v := range r {
+			s.rows[i*(n+1)+n] = v
 		}
 	}
-	s.Linear = newLinear(s.Prior, s.Sets)
+	if err != nil {
+		s.bound = nil
+		if ctx.Err() != nil || s.tol >= loosest || errors.Is(err, effort.ErrSpent) {
+			return fmt.Errorf("%s: %w", s.Name, err)
+		}
+		s.finest = min(30*s.tol, loosest)
+		return s.linearise(ctx, at, params)
+	}
+	s.effort.Accept()
+	s.take(column(s.rows, n+1))
+	if refined := s.Refine(s.Out, s.tol); refined != s.Layout || s.tolerance() < s.tol/100 {
+		s.Layout, s.bound = refined, nil
+		return s.linearise(ctx, at, params)
+	}
 	return nil
+}
+
+// column returns the last of a matrix that has so many.
+func column(rows []float64, columns int) (last []float64) {
+	for row := range slices.Chunk(rows, columns) {
+		last = append(last, row[columns-1])
+	}
+	return last
 }

@@ -3,7 +3,6 @@ package verdict
 import (
 	"math"
 	"slices"
-	"sync"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -32,7 +31,7 @@ func Unrivalled(s *search.State) bool {
 func Worth(s *search.State, odds float64) bool {
 	const bent, few = 0.6, 4.2 // of the expected bend; terms
 	var terms float64
-	for k, part := range s.Prior.Split(s.Determined()) {
+	for k, part := range s.Prior.Split(s.Determined) {
 		if u := s.Prior[k]; !u.Number && u.Strain() > bent {
 			return true
 		} else if !u.Number {
@@ -43,38 +42,21 @@ func Worth(s *search.State, odds float64) bool {
 	return slices.ContainsFunc(s.Sets, doubtful) || odds < Close && terms < few
 }
 
-// A Race screens the rivals of a fit. It is safe for concurrent use.
+// Behind reports whether a rival has lost to the leader, with so much more odds against it.
 //
 // While a rival anneals, its residuals so far stand for the noise. If it is right,
 // it is at every such noise about as likely as the leader, or likelier. So it is
 // dropped as soon as it is decisively behind, which takes most only a few steps.
-type Race struct {
-	mu     sync.Mutex
-	leader *search.State
-	odds   float64 // against the leader
-}
-
-// Enter makes a finished search the leader, if it is the likeliest so far with the
-// odds against it.
-func (r *Race) Enter(s *search.State, odds float64) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.leader == nil || s.Evidence()-odds > r.leader.Evidence()-r.odds {
-		r.leader, r.odds = s, odds
-	}
-}
-
-// Behind reports whether a rival with the given odds against it has lost.
-func (r *Race) Behind(rival *search.State, odds float64) bool {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.leader == nil || rival.Steps == 0 || !slices.EqualFunc(r.leader.Sets, rival.Sets, func(a, b *search.Set) bool { return a.Values == b.Values }) {
+func Behind(rival, leader *search.State, odds float64) bool {
+	if rival.Steps == 0 || !slices.EqualFunc(leader.Sets, rival.Sets, func(a, b *search.Set) bool { return a.Count == b.Count }) {
 		return false
 	}
-	var own, same []float64 // the levels that give both the same noise
+	rival, leader = rival.Clone(), leader.Clone()
 	for k, set := range rival.Sets {
-		own = append(own, math.Log(likelihood.RMS(set.R)))
-		same = append(same, own[k]+(set.Volume-r.leader.Sets[k].Volume)/float64(2*set.Values))
+		level, other := math.Log(likelihood.RMS(set.R)), leader.Sets[k]
+		set.Noise = likelihood.Noise{Level: prior.Hyper{Value: max(level, 0)}}
+		other.Noise = likelihood.Noise{Level: prior.Hyper{Value: max(level+(set.Volume-other.Volume)/float64(2*set.Count), 0)}}
 	}
-	return rival.EvidenceAt(own)-odds < r.leader.EvidenceAt(same)-r.odds-search.Decisive
+	rival.Whole = true
+	return rival.Score()-leader.Score() > 2*(search.Decisive-odds)
 }
