@@ -208,3 +208,29 @@ func TestBatchRefusals(t *testing.T) {
 		}
 	}
 }
+
+// A lone member has its outputs computed for many times at once, unless they read the time.
+func TestLoneMemberAtManyTimes(t *testing.T) {
+	for _, drift := range []float64{0, 0.5} {
+		sys := sym.System{
+			States: 1, Params: 1, Inputs: 2,
+			Slope: func(dydt []sym.Real, _ sym.Real, y, _, _ []sym.Real) { dydt[0] = y[0].Neg() },
+			Output: func(t sym.Real, y, p, x []sym.Real) []sym.Real {
+				return []sym.Real{y[0].Log().Mul(x[1]).Add(t.Scale(drift)), y[0].Mul(p[0])}
+			},
+		}
+		for _, count := range []int{2, 9, 48, 49, 100} {
+			times := floats.Span(make([]float64, count), 0, 2)
+			batch, err := ode.NewBatch(sys, 0, 2, &ode.Settings{Times: times, RelTol: 1e-12})
+			must(t, err)
+			for _, p := range []float64{3, -4} {
+				got, want := make([]float64, 2*count), []float64(nil)
+				must(t, batch.Solve(t.Context(), got, []float64{p}, []float64{2, p + 1}))
+				for _, at := range times {
+					want = append(want, (math.Ln2-at)*(p+1)+drift*at, 2*math.Exp(-at)*p)
+				}
+				near(t, got, want, 1e-10)
+			}
+		}
+	}
+}

@@ -70,7 +70,7 @@ func (m Gauss) newScheme(s *Stepper) (scheme, error) {
 	for _, rows := range []*[]float64{&g.stages, &g.slopes, &g.taylor, &g.next, &g.rows} {
 		*rows = vec.Make(n * rowLen)
 	}
-	g.coef, s.slope = vec.Make(n*g.count), vec.Make(n)
+	g.coef, s.slope = vec.Make(n*rowLen), vec.Make(n)
 	s.control.setOrder(g.count + 1)
 	s.control.safety *= 2 // shorter steps take fewer iterations, so they cost no more in all
 	order := make([]int, n/s.lanes)
@@ -215,11 +215,15 @@ func (g *gauss) accept() {
 func (g *gauss) interpolant() []float64 {
 	n := len(g.y)
 	g.nest.Run()
+	if g.lanes == 1 && g.positions == 0 { // the rows are in the order of the state
+		vec.Transpose(vec.Matrix{Data: g.coef, Stride: n}, vec.Matrix{Data: g.rows, Stride: rowLen}, n, rowLen)
+		return g.coef[:g.count*n]
+	}
 	for k, i := range g.places {
 		c := g.coef[i:]
 		for j, v := range g.rows[k*rowLen:][:g.count] {
 			c[j*n] = v
 		}
 	}
-	return g.coef
+	return g.coef[:g.count*n]
 }

@@ -11,6 +11,7 @@ import (
 // outputs holds the states at the output times until they become outputs.
 type outputs struct {
 	frame, own *tape.Frame
+	across     *across // or nil
 	dir        float64
 
 	kept     int       // the latest output times whose values are kept
@@ -27,7 +28,7 @@ type outputs struct {
 
 func (w *Worker) newOutputs(keep bool) outputs {
 	o := outputs{frame: w.newFrame(w.kernels.output), own: w.newFrame(w.kernels.own), dir: w.Dir(), kept: w.outputTimes}
-	o.frame.Pad = false
+	o.frame.Pad, o.across = false, w.newAcross()
 	if w.Own != nil {
 		o.times, o.due = w.NewRows(len(w.Own)), w.NewRows(1)
 		o.contexts = w.NewRows(o.kept * (w.context - w.now))
@@ -254,10 +255,14 @@ func (w *Worker) SetMissing(dst []float64, lane int, v float64) {
 func (w *Worker) compute(from, to int) {
 	o, n := &w.outputs, len(w.Output)
 	rows := o.values[from%o.kept*n*w.lanes:][:(to-from)*n*w.lanes]
-	for k := from; k < to; k++ {
-		y, index := w.Recall(o.frame, k, from)
-		o.frame.Memory[tape.State], o.frame.Memory[tape.Out] = y, rows[(k-from)*n*w.lanes:]
-		o.frame.Run(index)
+	if o.across != nil {
+		o.across.compute(rows, o.states[from%o.kept*len(w.y):], w.X, to-from)
+	} else {
+		for k := from; k < to; k++ {
+			y, index := w.Recall(o.frame, k, from)
+			o.frame.Memory[tape.State], o.frame.Memory[tape.Out] = y, rows[(k-from)*n*w.lanes:]
+			o.frame.Run(index)
+		}
 	}
 	w.Check(rows, func(row, lane int) error {
 		return w.NewError(math.NaN(), NotFinite,

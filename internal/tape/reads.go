@@ -1,5 +1,10 @@
 package tape
 
+import "slices"
+
+// ReadsTime reports whether any root depends on the time.
+func ReadsTime(roots []*Node) bool { return slices.ContainsFunc(ordered(roots), (*Node).IsTime) }
+
 // Reads returns the components of the state that each root depends on, in no order.
 func Reads(roots []*Node) [][]int32 {
 	reads, seen := make([][]int32, len(roots)), map[*Node]int{}
