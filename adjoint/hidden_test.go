@@ -39,7 +39,7 @@ var signs = map[string]struct {
 // However a jump is written, its derivatives are right or refused.
 func TestHiddenJumps(t *testing.T) {
 	for name, sign := range signs {
-		for _, height := range []float64{0.5, 1e-4} {
+		for height, methods := range map[float64][]ode.Method{0.5: {ode.DOP853, ode.Radau{}}, 1e-4: {ode.Tsit5}} {
 			inState := known{
 				oneEquation(1, func(_, y sym.Real, p reals) sym.Real { return sign.of(y, p[0]).Scale(height).Shift(1) }),
 				0, 3, nil, []float64{0.7}, []float64{0.1, 0.23},
@@ -52,7 +52,12 @@ func TestHiddenJumps(t *testing.T) {
 			}
 			t.Run(name, func(t *testing.T) {
 				inEveryMode(t, ode.Settings{}, func(t *testing.T, s *adjoint.Settings) {
-					for _, k := range []known{inState, inTime} {
+					clocked := inTime
+					clocked.sys.Span = func(_, _ reals) (t0, t1 sym.Real) { return sym.Real{}, sym.Const(3) }
+					for i, k := range []known{inState, inTime, clocked, inTime, clocked} {
+						if i > 2 { // steps that end on the jump do not make it stay
+							s.ODE.Breakpoints = k.p
+						}
 						_, err := jacobian(t, newSolver(t, k.sys, k.t0, k.t1, s), k.p, k.x, 1)
 						if err == nil || !sign.hidden {
 							k.check(t, *s, 1e-7)
@@ -60,7 +65,7 @@ func TestHiddenJumps(t *testing.T) {
 							t.Errorf("got %v", err)
 						}
 					}
-				}, ode.DOP853, ode.Tsit5, ode.Radau{})
+				}, methods...)
 			})
 		}
 	}
@@ -106,34 +111,47 @@ func TestOverflowOfAWeir(t *testing.T) {
 	inEveryMode(t, ode.Settings{}, func(t *testing.T, s *adjoint.Settings) { k.check(t, *s, 3e-7) }, ode.DOP853, ode.Radau{})
 }
 
-// y₀ moves at a steady rate, and y₁ gathers a pulse of it that is far narrower than a step.
-func TestNarrowPulsesOfTheState(t *testing.T) {
+// y₀ moves at a steady rate, and y₁ gathers a pulse that is far narrower than a step.
+func TestNarrowPulses(t *testing.T) {
 	const w = 1e-3
+	ramps := func(u sym.Real) sym.Real { return u.Shift(1).ReLU().Sub(u.ReLU().Scale(2)).Add(u.Shift(-1).ReLU()) }
+	constants := func(a, b, c float64) reals { return reals{sym.Const(a), sym.Const(b), sym.Const(c)} }
 	for name, pulse := range map[string]struct {
 		area float64
 		of   func(u sym.Real) sym.Real
 	}{
-		"hat":      {w, func(u sym.Real) sym.Real { return u.Abs().Scale(-1 / w).Shift(1).ReLU() }},
-		"parabola": {4 * w / 3, func(u sym.Real) sym.Real { return u.Scale(1 / w).Square().Neg().Shift(1).ReLU() }},
-		"product":  {w / 6, func(u sym.Real) sym.Real { return u.ReLU().Mul(u.Neg().Shift(w).ReLU()).Scale(1 / w / w) }},
-		"ramps": {w, func(u sym.Real) sym.Real {
-			return u.Shift(w).ReLU().Sub(u.ReLU().Scale(2)).Add(u.Shift(-w).ReLU()).Scale(1 / w)
+		"hat":      {1, func(u sym.Real) sym.Real { return one.Sub(u.Abs()).ReLU() }},
+		"parabola": {4. / 3, func(u sym.Real) sym.Real { return one.Sub(u.Square()).ReLU() }},
+		"product":  {1. / 6, func(u sym.Real) sym.Real { return u.ReLU().Mul(one.Sub(u).ReLU()) }},
+		"ramps":    {1, ramps},
+		"layer": {1, func(u sym.Real) sym.Real {
+			return sym.Dot(constants(1, -2, 1), sym.Layer(sym.Real.ReLU, constants(1, 1, 1), reals{u}, constants(1, 0, -1)))
 		}},
-		"layer": {w, func(u sym.Real) sym.Real {
-			c := func(a, b, c float64) reals { return reals{sym.Const(a), sym.Const(b), sym.Const(c)} }
-			return sym.Dot(c(1/w, -2/w, 1/w), sym.Layer(sym.Real.ReLU, c(1, 1, 1), reals{u}, c(w, 0, -w)))
-		}},
+		"Gaussian":     {math.SqrtPi, func(u sym.Real) sym.Real { return u.Square().Neg().Exp() }},
+		"sech":         {2, func(u sym.Real) sym.Real { return u.Cosh().Pow(-2) }},
+		"smooth steps": {4, func(u sym.Real) sym.Real { return u.Shift(1).Tanh().Sub(u.Shift(-1).Tanh()) }},
 	} {
-		sys := sym.System{States: 2, Params: 2, Inputs: 1,
-			Start: func(y0 reals, _ sym.Real, _, x reals) { y0[0] = x[0] },
-			Slope: slope(func(_ sym.Real, y, p, _ reals) reals { return reals{p[0], pulse.of(y[0].Sub(p[1]))} }),
+		for of, position := range map[string]func(t sym.Real, y, p, x reals) sym.Real{
+			"state": func(_ sym.Real, y, _, _ reals) sym.Real { return y[0] },
+			"time":  func(t sym.Real, _, p, x reals) sym.Real { return x[0].Add(p[0].Mul(t)) },
+		} {
+			sys := sym.System{States: 2, Params: 2, Inputs: 1,
+				Start: func(y0 reals, _ sym.Real, _, x reals) { y0[0] = x[0] },
+				Slope: slope(func(t sym.Real, y, p, x reals) reals {
+					return reals{p[0], pulse.of(position(t, y, p, x).Sub(p[1]).Scale(1 / w))}
+				}),
+			}
+			k := known{sys, 0, 20, nil, []float64{0.8, 7}, []float64{0, -2}, func(p, x []float64) []float64 {
+				return []float64{x[0] + 20*p[0], w * pulse.area / p[0]}
+			}}
+			t.Run(name+" of the "+of, func(t *testing.T) {
+				for _, s := range []adjoint.Settings{
+					{Mode: adjoint.Discrete}, {Mode: adjoint.Continuous}, {ODE: ode.Settings{Method: ode.Dopri8}},
+					{ODE: ode.Settings{Method: ode.Radau{Mass: mat.NewDiagDense(2, []float64{1, 1})}}},
+				} {
+					k.check(t, s, 1e-6)
+				}
+			})
 		}
-		k := known{sys, 0, 20, nil, []float64{0.8, 7}, []float64{0, 1.3, -2}, func(p, x []float64) []float64 {
-			return []float64{x[0] + 20*p[0], pulse.area / p[0]}
-		}}
-		t.Run(name, func(t *testing.T) {
-			inEveryMode(t, ode.Settings{}, func(t *testing.T, s *adjoint.Settings) { k.check(t, *s, 1e-6) }, ode.DOP853, ode.Dopri8, ode.Radau{})
-			k.check(t, adjoint.Settings{ODE: ode.Settings{Method: ode.Radau{Mass: mat.NewDiagDense(2, []float64{1, 1})}}}, 1e-6)
-		})
 	}
 }

@@ -27,7 +27,7 @@ type operation struct {
 }
 
 // The operations come in rising roughness.
-const smooth, kinked, jumping = 9, 18, 25
+const smooth, kinked, jumping = 10, 19, 26
 
 // arches is the curve |sin u|, or its slope.
 type arches struct{ slope bool }
@@ -62,6 +62,8 @@ var operations = [jumping]operation{
 		sym.External(r, func(dst, v []float64) { dst[0] = math.Sin(v[0]) * v[1] }, func(dst, v []float64) { dst[0], dst[1] = math.Cos(v[0])*v[1], math.Sin(v[0]) }, a, b)
 		return r[0]
 	}, func(a, b float64) float64 { return math.Sin(a) * b }},
+	{"exp(-(20*(%s - %s))^2)", func(a, b sym.Real) sym.Real { return a.Sub(b).Scale(20).Square().Neg().Exp() },
+		func(a, b float64) float64 { return math.Exp(-400 * (a - b) * (a - b)) }},
 	{"tanh(30*(%s - %s))", func(a, b sym.Real) sym.Real { return a.Sub(b).Scale(30).Tanh() }, func(a, b float64) float64 { return math.Tanh(30 * (a - b)) }},
 
 	{"max(%s, %s)", sym.Real.Max, math.Max},

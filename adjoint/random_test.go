@@ -47,8 +47,8 @@ type randomProblem struct {
 	rate                     float64 // of that relaxation
 	mass                     *mat.Dense
 
-	ownSpan, ownTimes, dose, event, terminal bool
-	times                                    []float64
+	ownSpan, ownTimes, dose, event, terminal, endless bool
+	times                                             []float64
 
 	origin, unit, size float64 // of the time, and the size of the state
 	units              [2]float64
@@ -80,7 +80,7 @@ func newRandomProblem(rng *rand.Rand) (pr randomProblem, set adjoint.Settings) {
 	all := len(variables)
 	pr.slope = [2]expression{randomExpression(rng, 1, all, min(roughness, kinked)), randomExpression(rng, 1+rng.IntN(3), oneOf(rng, all-2, all-1, all-1), roughness)}
 	pr.start, pr.jump = randomExpression(rng, 1, all-2, smooth), randomExpression(rng, 1, all, smooth)
-	pr.rest, pr.level = randomExpression(rng, 1, all, smooth-1), randomExpression(rng, 1, all-1, smooth-1)
+	pr.rest, pr.level = randomExpression(rng, 1, all, smooth-2), randomExpression(rng, 1, all-1, smooth-2)
 	if pr.mass == nil {
 		pr.ownSpan, pr.ownTimes, pr.dose = chance(4), chance(3), chance(4)
 		pr.event, pr.terminal = set.ODE.Method != ode.Dopri8 && chance(4), chance(2)
@@ -88,6 +88,16 @@ func newRandomProblem(rng *rand.Rand) (pr randomProblem, set adjoint.Settings) {
 	pr.times = []float64{oneOf(rng, 0.5, 1.1), 2}
 	pr.unit, pr.size = oneOf(rng, 1, -1, 1e-9, -1e6), oneOf(rng, 1, 1, 1e-3, 1e-30, 1e20)
 	pr.origin, pr.units = pr.unit*oneOf(rng, 0.0, 0, -1, 30), [2]float64{oneOf(rng, 1, 1e-8, 1e12), oneOf(rng, 1, 1, -1e5)}
+	if chance(5) {
+		set.ODE.MaxStep, set.ODE.FirstStep = 0.3*math.Abs(pr.unit), oneOf(rng, 0, 1e-7, 0.3)*math.Abs(pr.unit)
+	}
+	if chance(5) {
+		set.ODE.Breakpoints = []float64{pr.origin + pr.unit*1.1, pr.origin + pr.unit*2*rng.Float64(), pr.origin}
+	}
+	if chance(5) {
+		set.ODE.AbsTol = cmp.Or(set.ODE.RelTol, 1e-9) * pr.size / 10
+	}
+	pr.endless = pr.mass == nil && !pr.ownSpan && chance(8)
 	for i := 0; i < len(pr.times) && !pr.ownTimes; i++ {
 		set.ODE.Times = append(set.ODE.Times, pr.origin+pr.unit*pr.times[i])
 	}
@@ -251,8 +261,8 @@ func TestRandomProblems(t *testing.T) {
 				}
 			}
 			if e := distance(got, want); err != nil || e > tol {
-				t.Errorf("off by %.2g for member %d of %d, %.6v at %v in mode %d: %v\n%v\np %.3g, x %.3g\n got %.9g\nwant %.9g",
-					e, m, n, set.ODE.Method, set.ODE.RelTol, set.Mode, err, pr, p, x[m*inputs:][:inputs], got, want)
+				t.Errorf("off by %.2g for member %d of %d, %.6v at %v in mode %d: %v\n%v; %+v\np %.3g, x %.3g\n got %.9g\nwant %.9g",
+					e, m, n, set.ODE.Method, set.ODE.RelTol, set.Mode, err, pr, set.ODE, p, x[m*inputs:][:inputs], got, want)
 			}
 			compared++
 		})
@@ -263,13 +273,17 @@ func TestRandomProblems(t *testing.T) {
 }
 
 func (pr randomProblem) String() string {
-	return fmt.Sprintf("y0′ = %s\ny1′ = %s\nrest %s at %v; mass %v, span %v, times %v, dose %v, event %v; t from %v in %v, y in %v, p in %v",
-		pr.slope[0].text, pr.slope[1].text, pr.rest.text, pr.rate, pr.mass != nil, pr.ownSpan, pr.ownTimes, pr.dose, pr.event, pr.origin, pr.unit, pr.size, pr.units)
+	return fmt.Sprintf("y0′ = %s\ny1′ = %s\nrest %s at %v; mass %v, span %v, times %v, dose %v, event %v, endless %v; t from %v in %v, y in %v, p in %v",
+		pr.slope[0].text, pr.slope[1].text, pr.rest.text, pr.rate, pr.mass != nil, pr.ownSpan, pr.ownTimes, pr.dose, pr.event, pr.endless, pr.origin, pr.unit, pr.size, pr.units)
 }
 
 // differentiate returns for member m what reference does, from a Jacobian or from gradients.
 func (pr randomProblem) differentiate(t *testing.T, set adjoint.Settings, p, x []float64, m int, whole bool) ([]float64, error) {
-	s := newSolver(t, pr.system(), pr.origin, pr.origin+2*pr.unit, &set)
+	end := pr.origin + 2*pr.unit
+	if pr.endless {
+		end = pr.unit * math.Inf(1)
+	}
+	s := newSolver(t, pr.system(), pr.origin, end, &set)
 	p = floats.MulTo(make([]float64, 2), p, pr.units[:])
 	rows := 4 * len(x) / inputs
 	r := result{make([]float64, rows), make([]float64, rows*2), make([]float64, rows*inputs)}

@@ -11,11 +11,14 @@ import (
 )
 
 // The kinks that do not depend on the state are known beforehand, and steps end on them.
+// So they do on the edges of a smooth pulse, which could otherwise fall between the stages.
 type bends struct {
 	ctx context.Context // of the present solve, since a search for many kinks is long
 
 	kinks   *tape.Frame
 	values  []float64 // of the kinks
+	samples []float64 // the same at the points of the span, if they are those of this solve
+	sampled bool
 	scanner crossing.Scanner
 	found   []float64 // the zeros of one lane's kinks, ascending
 	known   bool      // they are those of every lane, for the present parameters
@@ -23,7 +26,7 @@ type bends struct {
 }
 
 func (w *Worker) newBends() bends {
-	return bends{kinks: w.newFrame(w.kernels.kinks), values: w.NewRows(len(w.kinks))}
+	return bends{kinks: w.newFrame(w.kernels.kinks), values: w.NewRows(len(w.kinks)), samples: w.NewRows(len(w.kinks) * len(crossing.Points))}
 }
 
 // kinkTimes returns the times between two others at which a lane's slope has a kink.
@@ -41,8 +44,14 @@ func (w *Worker) kinkTimes(lane int, from, to float64) []float64 {
 			run(b.kinks, b.values, t, nil)
 			return nanAsNegative(w.Row(b.values, i)[lane])
 		}
-		// The function is smooth between the zeros of those under it.
+		// A kink's function is smooth between the zeros of those under it.
 		start, inner := min(from, to), len(b.found)
+		if i >= len(w.kinks)-w.edges {
+			if finite.Is(w.T1) && w.clearOfZero(i*w.lanes+lane) {
+				continue
+			}
+			inner = 0
+		}
 		for k := range inner {
 			b.addZeros(g, start, b.found[k])
 			start = b.found[k]
@@ -52,6 +61,19 @@ func (w *Worker) kinkTimes(lane int, from, to float64) []float64 {
 		b.found = slices.Compact(b.found)
 	}
 	return b.found
+}
+
+// clearOfZero reports whether value i of the kinks' functions plainly has no zero in the
+// solver's span. All lanes and functions share the samples that tell.
+func (w *Worker) clearOfZero(i int) bool {
+	b := &w.bends
+	for j := 0; j < len(crossing.Points) && !b.sampled; j++ {
+		run(b.kinks, b.samples[j*len(b.values):], w.T0+crossing.Points[j]*(w.T1-w.T0), nil)
+	}
+	b.sampled = true
+	var g crossing.Samples
+	Gather(g[:], b.samples[i:], len(b.values))
+	return g.First()*g.Last() > 0 && g.AtMostOneZero()
 }
 
 func nanAsNegative(v float64) float64 {

@@ -50,10 +50,12 @@ type Flow struct {
 	leaps       []*tape.Node // for each watched event, positive where its function has leapt across zero
 
 	kinks       []*tape.Node // functions of the true time
+	edges       int          // the last so many are those of smooth pulses
 	sharedKinks bool
 	arguments   []*tape.Node // of the kinks and curves that bend at times that are not known, then of the held kinks
 	knots       [][]float64  // where the first do
 	held        []tape.Knotty
+	smooth      bool   // the arguments are all those of smooth pulses
 	mayJump     bool   // without a switch
 	varied      Varied // and the columns that could move such a jump
 	cuts        bool   // there are some that only a flow with Clocks declares
@@ -150,7 +152,8 @@ func NewFlow(m *Model, s *Setup) (*Flow, error) {
 
 // follow notes the bends that adaptive steps have to heed.
 func (f *Flow) follow(b tape.Bends) {
-	f.kinks, f.sharedKinks = b.Kinks, b.SharedKinks
+	f.kinks, f.edges, f.sharedKinks = slices.Concat(b.Kinks, b.Edges), len(b.Edges), b.SharedKinks
+	f.smooth = !slices.ContainsFunc(b.Others, func(c tape.Knotty) bool { return !c.Smooth })
 	f.mayJump, f.cuts = b.Hidden, b.Cuts && !f.Clocks && !f.Coarse && !f.Mass
 	for _, c := range b.Others {
 		switch {

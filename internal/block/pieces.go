@@ -42,7 +42,7 @@ func (w *Worker) newSurveyor() *surveyor {
 // stepper can go on.
 func (w *Worker) step(s Stepper, limit float64) bool {
 	for from := s.T(); w.collect(s, s.StepUntil(limit)); s.Retreat() {
-		if w.surveyor == nil {
+		if w.surveyor == nil || w.smooth && w.inSight(s) {
 			return true
 		}
 		w.survey(s, from)
@@ -55,6 +55,21 @@ func (w *Worker) step(s Stepper, limit float64) bool {
 		}
 	}
 	return false
+}
+
+// inSight reports whether the last step has ended between the edges of every smooth
+// pulse, where step control sees it.
+func (w *Worker) inSight(s Stepper) bool {
+	v := w.surveyor
+	run(v.frame, v.values, s.T(), s.Y())
+	for i, edges := range w.knots {
+		for _, g := range w.Row(v.values, i)[:w.Count] {
+			if g < edges[0] || g > edges[1] {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 // survey samples the arguments along the last step.

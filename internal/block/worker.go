@@ -157,7 +157,7 @@ func (w *Worker) Solve(ctx context.Context, s Stepper) error {
 		w.Failings = Failings{}
 	}
 	s.SetContext(ctx)
-	w.bends.ctx, w.lookout.watchfulness = ctx, watchfulness{}
+	w.bends.ctx, w.bends.sampled, w.lookout.watchfulness = ctx, false, watchfulness{}
 	w.Trail.reset()
 	if w.clocks != nil {
 		w.solveLegs(s)

@@ -5,8 +5,6 @@ package crossing
 import (
 	"math"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/holode/holode/internal/finite"
 )
 
@@ -59,8 +57,15 @@ func (g *Samples) At(x float64) float64 {
 
 // Tail returns the size of the last terms of the Chebyshev series. As an interval
 // shrinks that stays about a tenth of a jump within it, and otherwise vanishes.
-func (g *Samples) Tail() float64 {
-	return math.Abs(floats.Dot(transform[degree-1][:], g[:])) + math.Abs(floats.Dot(transform[degree][:], g[:]))
+func (g *Samples) Tail() float64 { return g.term(degree-1) + g.term(degree) }
+
+// term returns the size of a coefficient of the Chebyshev series.
+func (g *Samples) term(k int) float64 {
+	var sum float64
+	for j, weight := range &transform[k] {
+		sum += weight * g[j]
+	}
+	return math.Abs(sum)
 }
 
 func (g *Samples) take(f func(float64) float64, a, b float64) {
@@ -106,7 +111,7 @@ func Jump(f func(float64) float64, least float64) (a, b float64, found bool) {
 func (g *Samples) AtMostOneZero() bool {
 	var c Samples
 	for k := range c {
-		c[k] = math.Abs(floats.Dot(transform[k][:], g[:]))
+		c[k] = g.term(k)
 	}
 	// |Tₖ| ≤ 1 and |Tₖ′| ≤ k². The last terms also stand for those left out.
 	swing, bend := c[1]+4*(c[degree-1]+c[degree]), 0.0

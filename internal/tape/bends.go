@@ -61,7 +61,8 @@ type Bends struct {
 	// Kinks are functions of the time, but not of the state, at whose zeros a
 	// maximum or an absolute value turns. Each comes after those under it.
 	Kinks       []*Node
-	SharedKinks bool // none of them differs between members
+	Edges       []*Node // the same for the edges of smooth steps and pulses
+	SharedKinks bool    // none of either differs between members
 
 	Sweeps []Sweep  // the curves whose argument is linear in the time, but not the time itself
 	Others []Knotty // the other kinks and curves, but for curves of the time alone
@@ -81,6 +82,14 @@ type Knotty struct {
 	Arguments []*Node
 	Knots     []float64
 	Kink      *Node // the function, if it can be [Held] in a branch
+	Smooth    bool  // it is a smooth step or pulse, which is flat outside its two knots
+}
+
+// edges are the arguments outside which a function, or the pulse that is made of it, is
+// flat to nine digits. From there, step control cannot see what lies between them.
+var edges = map[Op][]float64{
+	opExp: {-20, 700}, opExpm1: {-20, 700}, opSoftplus: {-20, 20}, opSigmoid: {-20, 20},
+	opTanh: {-10, 10}, opCosh: {-10, 10}, opErf: {-4.5, 4.5},
 }
 
 // FindBends returns the bends under the roots.
@@ -99,8 +108,7 @@ func FindBends(roots []*Node) Bends {
 			b.Cuts = true
 		case n.isKink():
 			g, _, _ := n.branches()
-			mayJump := above[n]&(divides|poleOf(depends[n])) != 0
-			if depends[n]&onState == 0 && n.rate < perUnit && !mayJump {
+			if depends[n]&onState == 0 && n.rate < perUnit {
 				b.Kinks, b.SharedKinks = append(b.Kinks, g), b.SharedKinks && depends[n]&onInput == 0
 				continue
 			}
@@ -108,43 +116,37 @@ func FindBends(roots []*Node) Bends {
 			if n.rate == perUnit {
 				kink.Arguments = elements(g, n.length())
 			}
-			if !mayJump && above[n]&bounded == 0 {
+			if above[n] == 0 {
 				kink.Kink = n
 			}
 			b.Others = append(b.Others, kink)
 		case len(knots) > 0 && !argument.IsTime():
 			b.addCurve(argument, knots)
+		case edges[n.op] == nil || n.rate == perUnit:
+		case depends[n]&onState != 0:
+			b.Others = append(b.Others, Knotty{Arguments: []*Node{n.a}, Knots: edges[n.op], Smooth: true})
+		default:
+			for _, edge := range edges[n.op] {
+				b.Edges, b.SharedKinks = append(b.Edges, shift(n.a, -edge)), b.SharedKinks && depends[n]&onInput == 0
+			}
 		}
 	}
 	return b
 }
 
-// A peril is a way in which a kink is used. With a denominator that vanishes there it
-// is a jump, which a step that ended on it would hide.
+// A peril is a use of a kink that keeps it from being held in a branch.
 type peril uint8
 
 const (
-	divides   peril = 1 << iota // it is part of a denominator
-	timePole                    // it meets a denominator that changes with the time alone
-	statePole                   // or one that changes with the state
-	bounded                     // it is under a function that may have no value on its other branch
+	divided peril = 1 << iota // it meets a denominator, and is a jump if that vanishes with it
+	bounded                   // it is under a function that may have no value on its other branch
 )
-
-func poleOf(d dependence) peril {
-	switch {
-	case d&onState != 0:
-		return statePole
-	case d&onTime != 0:
-		return timePole
-	}
-	return 0
-}
 
 func perils(order []*Node, depends map[*Node]dependence) map[*Node]peril {
 	poles, above := map[*Node]peril{}, map[*Node]peril{}
 	for _, n := range order {
-		if p := poles[n.a] | poles[n.b] | poleOf(depends[n.denominator()]); p != 0 {
-			poles[n] = p
+		if d := n.denominator(); poles[n.a]|poles[n.b] != 0 || depends[d]&onState != 0 || d != nil && d.rate == perUnit {
+			poles[n] = divided
 		}
 	}
 	for _, n := range slices.Backward(order) {
@@ -157,7 +159,6 @@ func perils(order []*Node, depends map[*Node]dependence) map[*Node]peril {
 		}
 		above[n.a] |= p
 		above[n.b] |= p
-		above[n.denominator()] |= divides
 	}
 	return above
 }
