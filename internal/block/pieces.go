@@ -153,6 +153,10 @@ func (w *Worker) findBends(s Stepper, lane int, from float64, argument int, knot
 	}
 }
 
+// mostPieces is enough for a few sharp peaks, and ends the search in a function that
+// fades away or is noise.
+const mostPieces = 128
+
 // findKnot is findBends for value i of the arguments, and one knot.
 func (w *Worker) findKnot(s Stepper, i int, from, knot float64) {
 	v := w.surveyor
@@ -167,11 +171,13 @@ func (w *Worker) findKnot(s Stepper, i int, from, knot float64) {
 		return w.argumentsAt(s, from, theta)[i] - knot
 	}
 	*piece = *whole
+	pieces := 0
 	v.scanner.Refine(offset, 0, 1, func(a, b float64) bool {
 		if side := sign(piece.Last()); side != 0 && side != sign(piece.First()) {
 			v.bends = append(v.bends, piece.Locate(offset, a, b, func(v float64) bool { return side*v > 0 }))
 		}
-		return len(v.bends) < enough
+		pieces++
+		return len(v.bends) < enough && pieces < mostPieces
 	})
 }
 
