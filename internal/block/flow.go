@@ -52,13 +52,16 @@ type Flow struct {
 	kinks       []*tape.Node // functions of the true time
 	edges       int          // the last so many are those of smooth pulses
 	sharedKinks bool
-	arguments   []*tape.Node // of the kinks and curves that bend at times that are not known, then of the held kinks
-	knots       [][]float64  // where the first do
-	held        []tape.Knotty
-	smooth      bool   // the arguments are all those of smooth pulses
-	mayJump     bool   // without a switch
-	varied      Varied // and the columns that could move such a jump
-	cuts        bool   // there are some that only a flow with Clocks declares
+
+	arguments []*tape.Node  // of the functions that bend at times that are not known
+	knots     [][]float64   // where each does
+	held      []tape.Knotty // the kinks among them that are held in a branch
+	sides     int           // their arguments, which come last
+	holdable  bool          // a flow with Clocks would hold some
+	smooth    bool          // the arguments are all those of smooth pulses
+	mayJump   bool          // without a switch
+	varied    Varied        // and the columns that could move such a jump
+	cuts      bool          // there are some that only a flow with Clocks declares
 }
 
 // Varied says what a flow is differentiated by.
@@ -125,10 +128,10 @@ func NewFlow(m *Model, s *Setup) (*Flow, error) {
 	if s.Coarse && len(switches)+len(f.watched) > 0 {
 		return nil, s.Refusal("the method's interpolant is too coarse to locate switches and events; use the default method")
 	}
+	f.clocked = s.Clocks || m.Span != nil || len(m.Events)+len(switches) > 0 || math.IsInf(s.T1, 0) || s.Coarse && m.Times != nil
 	if !s.Fixed() { // the steps of a grid are the caller's choice
 		f.follow(bends)
 	}
-	f.clocked = s.Clocks || len(f.held) > 0 || m.Span != nil || len(m.Events)+len(switches)+len(f.sweeps) > 0 || math.IsInf(s.T1, 0) || s.Coarse && m.Times != nil
 	if f.clocked && s.Mass {
 		return nil, s.Refusal("a system with a mass matrix can have no events, switches or spans of its members' own")
 	}
@@ -150,22 +153,35 @@ func NewFlow(m *Model, s *Setup) (*Flow, error) {
 	return f, nil
 }
 
+// manyKinks are those of a field on a grid. Each means little to the norm of the error,
+// and a leg for each would cost more than it gains.
+const manyKinks = 64
+
 // follow notes the bends that adaptive steps have to heed.
 func (f *Flow) follow(b tape.Bends) {
 	f.kinks, f.edges, f.sharedKinks = slices.Concat(b.Kinks, b.Edges), len(b.Edges), b.SharedKinks
 	f.smooth = !slices.ContainsFunc(b.Others, func(c tape.Knotty) bool { return !c.Smooth })
 	f.mayJump, f.cuts = b.Hidden, b.Cuts && !f.Clocks && !f.Coarse && !f.Mass
-	for _, c := range b.Others {
-		switch {
-		case c.Kink != nil && f.Exacting() && !f.Coarse && !f.Mass:
-			f.held = append(f.held, c)
-		case len(c.Arguments) == 1 || f.Exacting():
-			f.arguments = append(f.arguments, c.Arguments...)
-			f.knots = append(f.knots, slices.Repeat([][]float64{c.Knots}, len(c.Arguments))...)
-		}
-	}
 	if !f.Mass { // the knots of the rest are among the Breakpoints
 		f.sweeps = slices.DeleteFunc(b.Sweeps, func(c tape.Sweep) bool { return c.Shared && finite.Is(f.T1) })
+	}
+	var free []tape.Knotty
+	for _, c := range b.Others {
+		switch layer, field := len(c.Arguments) > 1, len(b.Others) > manyKinks; {
+		case (layer || field) && !f.Exacting():
+		case c.Kink != nil && f.Exacting() && !f.Coarse && !f.Mass && (layer || !field):
+			f.held, f.sides, f.clocked = append(f.held, c), f.sides+len(c.Arguments), f.clocked || layer
+		default:
+			free = append(free, c)
+		}
+	}
+	for _, c := range slices.Concat(free, f.held) {
+		f.arguments = append(f.arguments, c.Arguments...)
+		f.knots = append(f.knots, slices.Repeat([][]float64{c.Knots}, len(c.Arguments))...)
+	}
+	// Many a kink is a guard that is never met, so clocks wait until one is.
+	if f.clocked = f.clocked || len(f.sweeps) > 0; !f.clocked {
+		f.holdable, f.held, f.sides = len(f.held) > 0, nil, 0
 	}
 }
 

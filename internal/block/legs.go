@@ -29,6 +29,7 @@ type clock struct {
 	booked     []appointment // and its storage
 	done       bool
 	cut        float64 // the fraction of the last step at which it met a zero, or 1
+	turn       float64 // the fraction of the last step at which it turned a held kink, or +Inf
 	misses     int     // the legs that it has left for a kink since one last turned
 	crossed    []int   // the watched events that are due there
 	switched   bool    // and whether a switch is
@@ -94,7 +95,7 @@ func (w *Worker) startClocks() {
 			w.Fail(l, w.Refusal("the span from %v to %v does not run within the solver's, from %v to %v", t0, t1, w.T0, w.T1))
 		}
 		k := &c.lanes[l]
-		*k = clock{start: t0, end: t1, booked: k.booked[:0], crossed: k.crossed[:0], done: l >= w.Count, cut: 1, last: t0}
+		*k = clock{start: t0, end: t1, booked: k.booked[:0], crossed: k.crossed[:0], done: l >= w.Count, cut: 1, turn: math.Inf(1), last: t0}
 		k.until = t1
 	}
 	w.startOutputs(starts, ends)

@@ -36,7 +36,7 @@ func Compile(f *Flow) (*Program, error) {
 	k := &p.kernels
 	k.start, k.slope, k.output, k.own = compile(f.Start), storing(f.Slope, f.Store), compile(f.Output), compile(f.Own)
 	k.marks, k.levels, k.signs, k.leaps = compile(f.marks), compile(f.levels), compile(f.signs), compile(f.leaps)
-	k.kinks, k.arguments = compile(f.kinks), compile(f.arguments)
+	k.kinks, k.arguments = compile(f.kinks), storing(f.arguments, surveying(f.arguments))
 	for _, m := range f.Maps {
 		k.maps = append(k.maps, compile(m))
 	}

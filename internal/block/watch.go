@@ -110,14 +110,13 @@ func (w *Worker) watchStep(s Stepper, from float64) (found bool) {
 		if k.done || w.Failed(l) {
 			continue
 		}
-		turns := w.firstTurn(s, l, from)
-		k.cut = min(turns, 1)
+		k.cut = min(k.turn, 1)
 		for level := 0; level < len(w.levels) && !w.Failed(l); level++ {
 			w.search(s, l, from, level)
 		}
 		if !w.Failed(l) && w.meet(s, l, from) {
 			found = true
-		} else if turns <= 1 {
+		} else if k.turn <= 1 {
 			found, k.misses = true, k.misses+1
 		}
 	}

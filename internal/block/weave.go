@@ -12,7 +12,7 @@ type weaver struct {
 	*Flow
 	model    *Model
 	switches []*tape.Node                // of the slope, each after those under it
-	sides    map[*tape.Node][]*tape.Node // of each kink that is to be held
+	holding  map[*tape.Node][]*tape.Node // of each kink that is to be held
 }
 
 // A rule builds switch j from its function and its branches.
@@ -54,7 +54,7 @@ func (w *weaver) at(t *tape.Node, y []*tape.Node, r rule, roots ...*tape.Node) [
 		if old.IsTime() {
 			return t
 		}
-		if sides := w.sides[old]; sides != nil {
+		if sides := w.holding[old]; sides != nil {
 			return tape.Held(rebuilt, sides)
 		}
 		if g, a, b, ok := rebuilt.Switch(); ok && slices.Contains(w.switches, old) {
@@ -212,10 +212,10 @@ func (w *weaver) weaveClocks() {
 func (w weaver) weaveLeg() {
 	t := tape.Add(input(w.origin), tape.Mul(tape.Time, input(w.rate)))
 	t = neg(tape.Max(neg(tape.Max(t, input(w.low))), neg(input(w.high))))
-	w.sides = map[*tape.Node][]*tape.Node{}
+	w.holding = map[*tape.Node][]*tape.Node{}
 	for _, k := range w.held {
-		w.sides[k.Kink] = Vars(tape.Input, w.Rows, len(k.Arguments))
-		w.arguments, w.Rows = append(w.arguments, k.Arguments...), w.Rows+len(k.Arguments)
+		w.holding[k.Kink] = Vars(tape.Input, w.Rows, len(k.Arguments))
+		w.Rows += len(k.Arguments)
 	}
 	w.arguments = w.extended(t, w.arguments)
 	w.Slope = w.extended(t, w.model.Slope)

@@ -59,6 +59,21 @@ func (g *Samples) At(x float64) float64 {
 // shrinks that stays about a tenth of a jump within it, and otherwise vanishes.
 func (g *Samples) Tail() float64 { return g.term(degree-1) + g.term(degree) }
 
+// Doubt bounds how far beyond its samples the function gets at a corner between them.
+func (g *Samples) Doubt() float64 { return g.terms().doubt() }
+
+// terms are the sizes of all coefficients.
+type terms [degree + 1]float64
+
+func (g *Samples) terms() (c terms) {
+	for k := range c {
+		c[k] = g.term(k)
+	}
+	return c
+}
+
+func (c terms) doubt() float64 { return 8 * (c[degree-3] + c[degree-2] + c[degree-1] + c[degree]) }
+
 // term returns the size of a coefficient of the Chebyshev series.
 func (g *Samples) term(k int) float64 {
 	var sum float64
@@ -109,17 +124,17 @@ func Jump(f func(float64) float64, least float64) (a, b float64, found bool) {
 // AtMostOneZero reports whether the polynomial through the samples stays clear of
 // zero or is monotone.
 func (g *Samples) AtMostOneZero() bool {
-	var c Samples
-	for k := range c {
-		c[k] = g.term(k)
-	}
-	// |Tₖ| ≤ 1 and |Tₖ′| ≤ k². The last terms also stand for those left out.
-	swing, bend := c[1]+4*(c[degree-1]+c[degree]), 0.0
+	c := g.terms()
+	// |Tₖ| ≤ 1 and |Tₖ′| ≤ k².
+	swing, bend := c[1], 0.0
 	for k := 2; k <= degree; k++ {
 		swing += c[k]
 		bend += float64(k*k) * c[k]
 	}
-	return finite.Is(swing) && (c[0] > 1.01*swing || c[1] >= bend)
+	// A corner may reach zero beside an end, unless that is itself on zero.
+	doubt, clearance := c.doubt(), min(math.Abs(g.First()), math.Abs(g.Last()))
+	sure := g.First()*g.Last() <= 0 || clearance >= doubt || clearance <= 1e-9*swing
+	return finite.Is(swing) && (c[0] > 1.01*swing+doubt || c[1] >= bend && sure)
 }
 
 // A Scanner cuts intervals into pieces. The zero value is ready for use.

@@ -63,3 +63,32 @@ func TestRoughFunctions(t *testing.T) {
 		}
 	}
 }
+
+func TestDoubtCoversACorner(t *testing.T) {
+	for tip := 0.0005; tip < 1; tip += 0.001 {
+		var g Samples
+		g.take(func(x float64) float64 { return math.Abs(x - tip) }, 0, 1)
+		if least := slices.Min(g[:]); g.Doubt() < least {
+			t.Errorf("a corner at %.4f is %.3g beyond the samples, with a doubt of %.3g", tip, least, g.Doubt())
+		}
+	}
+}
+
+func TestJump(t *testing.T) {
+	rng := rand.New(rand.NewPCG(2, 2))
+	for range 200 {
+		at := rng.Float64()
+		if a, b, found := Jump(func(x float64) float64 { return math.Sin(x) + math.Copysign(1e-4, x-at) }, 1e-9); !found || at < a || at > b {
+			t.Errorf("the jump at %v is found from %v to %v: %v", at, a, b, found)
+		}
+		for name, f := range map[string]func(float64) float64{
+			"kink":  func(x float64) float64 { return math.Abs(x - at) },
+			"cusp":  func(x float64) float64 { return math.Sqrt(max(x-at, 0)) },
+			"noise": func(float64) float64 { return rng.Float64() },
+		} {
+			if _, _, found := Jump(f, 1e-9); found {
+				t.Errorf("a %s at %v is taken for a jump", name, at)
+			}
+		}
+	}
+}

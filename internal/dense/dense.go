@@ -21,10 +21,10 @@ func Basis(dst []float64, theta float64) []float64 {
 	return dst
 }
 
-// Eval sets dst to the solution at θ. The rows of coef are the cᵢ.
+// Eval sets dst to the solution at θ, or to its first values. The rows of coef are the cᵢ.
 func Eval(dst, y0, coef []float64, theta float64) {
 	var basis [MaxTerms]float64
-	vec.Combine(dst, y0, 1, Basis(basis[:len(coef)/len(dst)], theta), coef, len(dst))
+	vec.Combine(dst, y0, 1, Basis(basis[:len(coef)/len(y0)], theta), coef, len(y0))
 }
 
 // Weights returns the w with cᵢ = h Σⱼ w[i][j] kⱼ for an explicit method, given the

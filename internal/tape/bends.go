@@ -85,11 +85,11 @@ type Knotty struct {
 	Smooth    bool  // it is a smooth step or pulse, which is flat outside its two knots
 }
 
-// edges are the arguments outside which a function, or the pulse that is made of it, is
-// flat to nine digits. From there, step control cannot see what lies between them.
+// edges are the arguments between which step control sees a function, or the pulse that
+// is made of it. Further out it is flat to over four digits.
 var edges = map[Op][]float64{
-	opExp: {-20, 700}, opExpm1: {-20, 700}, opSoftplus: {-20, 20}, opSigmoid: {-20, 20},
-	opTanh: {-10, 10}, opCosh: {-10, 10}, opErf: {-4.5, 4.5},
+	opExp: {-10, 700}, opExpm1: {-10, 700}, opSoftplus: {-10, 10}, opSigmoid: {-10, 10},
+	opTanh: {-5, 5}, opCosh: {-5, 5}, opErf: {-3, 3},
 }
 
 // FindBends returns the bends under the roots.
@@ -124,7 +124,9 @@ func FindBends(roots []*Node) Bends {
 			b.addCurve(argument, knots)
 		case edges[n.op] == nil || n.rate == perUnit:
 		case depends[n]&onState != 0:
-			b.Others = append(b.Others, Knotty{Arguments: []*Node{n.a}, Knots: edges[n.op], Smooth: true})
+			if n.op != opExp && n.op != opExpm1 || turns(n.a, depends) { // as a Boltzmann factor does not
+				b.Others = append(b.Others, Knotty{Arguments: []*Node{n.a}, Knots: edges[n.op], Smooth: true})
+			}
 		default:
 			for _, edge := range edges[n.op] {
 				b.Edges, b.SharedKinks = append(b.Edges, shift(n.a, -edge)), b.SharedKinks && depends[n]&onInput == 0
@@ -132,6 +134,15 @@ func FindBends(roots []*Node) Bends {
 		}
 	}
 	return b
+}
+
+// turns reports whether a function may have a peak along a straight line, as it may
+// unless it is a ratio of linear ones.
+func turns(n *Node, depends map[*Node]dependence) bool {
+	return slices.ContainsFunc(ordered([]*Node{n}), func(n *Node) bool {
+		product := n.op == opMul && depends[n.a]&varying != 0 && depends[n.b]&varying != 0
+		return product || depends[n]&varying != 0 && !slices.Contains([]Op{opVar, opAdd, opMul, opDiv}, n.op)
+	})
 }
 
 // A peril is a use of a kink that keeps it from being held in a branch.
