@@ -8,7 +8,6 @@ import (
 	"slices"
 	"testing"
 
-	"gonum.org/v1/gonum/diff/fd"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
@@ -260,22 +259,17 @@ func TestReLUTakesFewSteps(t *testing.T) {
 	}
 }
 
-// Differences of the loss do not care where the kinks are.
+// A ramp that is written with Where has its kinks located as switches, unit by unit.
 func TestReLUGradientMeetsATightTolerance(t *testing.T) {
-	c := newTrial(t, sym.Real.ReLU, 9, 2, 2, 12, 12, 2)
-	c.x = c.x[:10]
-	direction := waves(len(c.p), 1)
-	want := fd.Derivative(func(h float64) float64 {
-		out := make([]float64, len(c.x))
-		s := newSolver(t, c.sys, 0, 2, &adjoint.Settings{ODE: ode.Settings{RelTol: 1e-13}})
-		if err := s.Solve(t.Context(), out, floats.AddScaledTo(make([]float64, len(c.p)), c.p, h, direction), c.x); err != nil {
-			t.Fatal(err)
+	ramp := func(z sym.Real) sym.Real { return sym.Where(z, z, sym.Real{}) }
+	for seed := range 3 {
+		want, _ := newTrial(t, ramp, seed, 2, 2, 6, 6, 2).run(t, adjoint.Settings{ODE: ode.Settings{RelTol: 1e-12}})
+		c := newTrial(t, sym.Real.ReLU, seed, 2, 2, 6, 6, 2)
+		for _, set := range []adjoint.Settings{{}, {Memory: 1}, {Mode: adjoint.Continuous}, {ODE: ode.Settings{Method: ode.Tsit5}}} {
+			if got, _ := c.run(t, set); !(distance(got, want) < 1e-8) {
+				t.Errorf("seed %d, %+v: off by %.2g", seed, set, distance(got, want))
+			}
 		}
-		return floats.Dot(out, out)
-	}, 0, &fd.Settings{Formula: fd.Central, Step: 1e-6})
-	for _, set := range []adjoint.Settings{{}, {Memory: 1}, {StateOnly: true}, {Mode: adjoint.Continuous}, {ODE: ode.Settings{Method: ode.Tsit5}}} {
-		dp, _ := c.run(t, set)
-		expect(t, want, floats.Dot(dp, direction), 2e-8)
 	}
 }
 
@@ -305,14 +299,17 @@ func TestNetworkStudy(t *testing.T) {
 		bound func(tol float64) float64
 	}{
 		{"tanh", sym.Real.Tanh, 1000, func(tol float64) float64 { return 10 * tol }},
-		{"ReLU", sym.Real.ReLU, 40_000, func(tol float64) float64 { return 100 * math.Sqrt(tol) }},
+		{"ReLU", sym.Real.ReLU, 40_000, func(tol float64) float64 { return pick(1e-6-tol, 10*tol, 100*math.Sqrt(tol)) }},
 	} {
-		tols := []float64{1e-4, 1e-6, 1e-9}
-		var evals, ratios, errs [3][]float64
+		tols := []float64{1e-4, 1e-6, 1e-7, 1e-9}
+		var evals, ratios, errs [4][]float64
 		for seed, widths := range [][]int{{2, 32, 2}, {2, 64, 64, 2}, {8, 64, 64, 8}, {4, 32, 32, 32, 4}} {
 			for _, gain := range []float64{1, 2.5} {
 				c := newTrial(t, a.f, 10+seed, gain, widths...)
-				want := c.onGrid(t, a.steps)
+				want, _ := c.run(t, adjoint.Settings{ODE: ode.Settings{RelTol: 1e-13}})
+				if e := distance(c.onGrid(t, a.steps), want); !(e < 1e-5) {
+					t.Errorf("the reference is %.2g from a fine grid's", e)
+				}
 				for i, tol := range tols {
 					n, ratio, e := c.measure(t, tol, want)
 					evals[i], ratios[i], errs[i] = append(evals[i], n), append(ratios[i], ratio), append(errs[i], e)

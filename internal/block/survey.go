@@ -169,20 +169,23 @@ func (w *Worker) reach(s Stepper, lane int) float64 {
 func (w *Worker) findBends(lane, from, to int) {
 	v := w.surveyor
 	v.bends, v.doubtful, v.unresolved = v.bends[:0], false, false
-	ends := v.samples[len(v.samples)-len(v.blurred):]
+	ends, sides, free := v.samples[len(v.samples)-len(v.blurred):], w.sideRows(), len(w.knots)-w.sides
 	for argument := from; argument < to; argument++ {
-		i, knots := argument*w.lanes+lane, w.knots[argument]
-		// The samples lie within half their travel of this middle.
-		middle, margin := (v.samples[i]+ends[i])/2, 0.75*v.travel[i]
-		if middle+margin < knots[0] || middle-margin > knots[len(knots)-1] {
-			continue
-		}
+		i, knots, held := argument*w.lanes+lane, w.knots[argument], argument >= free
 		var blur float64
 		if v.careful {
 			blur = math.Abs(v.blurred[i] - ends[i])
 		}
-		for k := sort.SearchFloat64s(knots, middle-margin); k < len(knots) && knots[k] <= middle+margin && v.travel[i] > blur; k++ {
-			v.addBends(i, knots[k], blur*1e-14/w.RelTol, argument >= len(w.knots)-w.sides)
+		if held && v.samples[i]*sides[i-free*w.lanes] < 0 && max(v.travel[i], math.Abs(v.samples[i])) > blur {
+			v.bends = append(v.bends, 0) // it has turned within its blur, in an earlier step
+		}
+		// The samples lie within half their travel of this middle.
+		middle, margin := (v.samples[i]+ends[i])/2, 0.75*v.travel[i]
+		if middle+margin < knots[0] || middle-margin > knots[len(knots)-1] || v.travel[i] <= blur {
+			continue
+		}
+		for k := sort.SearchFloat64s(knots, middle-margin); k < len(knots) && knots[k] <= middle+margin; k++ {
+			v.addBends(i, knots[k], blur*1e-13/w.RelTol, held)
 		}
 	}
 }
@@ -211,7 +214,7 @@ func (v *surveyor) addBends(i int, knot, rounding float64, held bool) {
 	switch {
 	case len(v.bends) == before && g.Doubt() > clearance+rounding:
 		// At an end it may rest on the knot or fade away, which no step resolves.
-		v.doubtful, v.unresolved = true, v.unresolved || min(math.Abs(g.First()), math.Abs(g.Last())) > 1e-15*v.travel[i]
+		v.doubtful, v.unresolved = true, v.unresolved || min(math.Abs(g.First()), math.Abs(g.Last())) > rounding+1e-15*v.travel[i]
 	case len(v.bends) > before && held:
 		v.unresolved = v.unresolved || g.Tail() > 1e-6*v.travel[i]+rounding
 	}
