@@ -8,6 +8,9 @@ import "github.com/holode/holode/internal/tape"
 // jacobian sets jac[i*len(args)+j] to the derivative of result i by argument j.
 // It may be nil if nothing is differentiated through f. Both functions get a
 // zeroed destination, and are called for each member, from several goroutines.
+//
+// In a slope, f may bend, but its results may not jump at a place that moves with what
+// is differentiated by: that is the error ode.ErrJump. Write such a jump with [Where].
 func External(dst []Real, f, jacobian func(dst, args []float64), args ...Real) {
 	function := &tape.Function{Results: len(dst), Eval: f}
 	if jacobian != nil {

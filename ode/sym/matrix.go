@@ -35,7 +35,7 @@ func Layer(f func(Real) Real, w, x, bias []Real) []Real {
 	return out
 }
 
-// ReLU returns the larger of a and 0, for an activation. Adaptive steps do not
-// resolve its kinks in a [Layer], so a gradient is far less accurate than their
-// tolerance; [Where] has them located.
+// ReLU returns the larger of a and 0, for an activation. Its kinks in a [Layer]
+// are located if the tolerance is below 1e-6. At a looser one they are passed over, and
+// a gradient is far less accurate than the tolerance.
 func (a Real) ReLU() Real { return a.Max(Const(0)) }
