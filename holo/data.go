@@ -111,7 +111,7 @@ type Column struct {
 // have a relative error of about tol or less.
 //
 // It is called again whenever a spline grows, x or tol changes, or an unknown
-// has moved by more than 1%. Unless the data are Analytic or samples, x is their X.
+// has moved by more than a tenth. Unless the data are Analytic or samples, x is their X.
 type Binder func(m *Model, x []float64, tol float64) (Predictor, error)
 
 // A Predictor sets dst[i*len(Columns)+c] to the prediction for column c at point i.

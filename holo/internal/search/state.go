@@ -127,7 +127,7 @@ func (s *Set) take(r []float64) {
 // that are accurate enough for the next step. Where a solve fails it asks for less
 // accuracy from then on, which helps if rounding is to blame.
 func (s *Set) linearise(ctx context.Context, at prior.Prior, params []float64) (err error) {
-	const near = 0.01 // a change of the model that a predictor can follow
+	const near = 0.1 // a change of the model that a predictor can follow
 	n, values := len(params), at.Values(make([]float64, len(params)), at.Theta())
 	if tol := s.tolerance(); tol < s.tol || tol > 1e4*s.tol || !floats.EqualApprox(values, s.bound, near) {
 		s.tol, s.bound, s.at = tol, values, nil
