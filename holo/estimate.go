@@ -58,15 +58,28 @@ func (e Estimate) String() string {
 }
 
 // linear returns the estimate of a value that changes by slopes along the axes, and
-// then with each unseen change. If it is signed, the posterior ends at zero.
-func (m *Model) linear(value float64, slopes []float64, signed bool) Estimate {
-	room, sign, unseen := math.Inf(1), 1.0, slopes[len(m.axes):]
-	if signed {
-		room, sign = math.Abs(value), math.Copysign(1, value)
+// then with each unseen change.
+func (m *Model) linear(value float64, slopes []float64) Estimate {
+	unseen := slopes[len(m.axes):]
+	below, above := m.mixture.Band(slopes, floats.Dot(unseen, unseen), math.Inf(1))
+	return between(value, below, above)
+}
+
+// signed is like linear for a quantity that keeps its sign, and of which some power is linear.
+func (m *Model) signed(value float64, slopes []float64, power float64) Estimate {
+	floats.Scale(1/value, slopes)
+	unseen := slopes[len(m.axes):]
+	below, above := m.mixture.Band(slopes, floats.Dot(unseen, unseen), 1/power)
+	return between(1, 1-grow(-below, power), grow(above, power)-1).Times(value)
+}
+
+// grow returns the factor by which a quantity grows if, to first order, it does so by
+// some share. The given power of it is linear, or for 0 its logarithm.
+func grow(share, power float64) float64 {
+	if power == 0 {
+		return min(math.Exp(share), MaxValue)
 	}
-	floats.Scale(sign, slopes)
-	below, above := m.mixture.Band(slopes, floats.Dot(unseen, unseen), room)
-	return between(sign*value, below, above).Times(sign)
+	return math.Pow(max(1+power*share, 0), 1/power)
 }
 
 // Estimate returns the quantities that f computes from the model, with their
@@ -74,7 +87,8 @@ func (m *Model) linear(value float64, slopes []float64, signed bool) Estimate {
 //
 // It calls f on the model and on a few dozen that differ from it by 1e-6, so f
 // should be smooth, and accurate to 1e-8 or better. If an error is not small beside its
-// quantity, it also calls f on [Model.Draws]; a sign that they all keep, so does the band.
+// quantity, it also calls f on [Model.Draws]. The band keeps a sign that they all keep,
+// and bends as they do, as far as that of an exponential.
 func (m *Model) Estimate(f func(*Model) ([]float64, error)) ([]Estimate, error) {
 	values, err := f(m)
 	if err != nil {
@@ -103,22 +117,50 @@ func (m *Model) Estimate(f func(*Model) ([]float64, error)) ([]Estimate, error) 
 			slopes[i*n+j] = (moved[i] - v) / point[j]
 		}
 	}
-	const draws, clear = 100, 4 // standard errors from zero, past which it changes no band
-	signed, random := make([]bool, len(values)), rand.New(rand.NewPCG(1, 1))
+	estimates, powers := make([]Estimate, len(values)), m.powers(f, values, slopes)
 	for i, v := range values {
-		signed[i] = v != 0 && math.Abs(v) < clear*floats.Norm(slopes[i*n:][:n], 2)
-	}
-	for k := 0; k < draws && slices.Contains(signed, true); k++ {
-		drawn, err := f(m.draw(random))
-		for i := 0; err == nil && i < min(len(values), len(drawn)); i++ {
-			signed[i] = signed[i] && !(drawn[i]/values[i] < 0)
+		if power, ok := powers[i]; ok {
+			estimates[i] = m.signed(v, slopes[i*n:][:n], power)
+		} else {
+			estimates[i] = m.linear(v, slopes[i*n:][:n])
 		}
 	}
-	estimates := make([]Estimate, len(values))
-	for i, v := range values {
-		estimates[i] = m.linear(v, slopes[i*n:][:n], signed[i])
-	}
 	return estimates, nil
+}
+
+// powers finds the quantities that are near zero, given their slopes, and yet never cross
+// it. For each it returns the power, from 1 to 0, that is most nearly linear over the draws.
+func (m *Model) powers(f func(*Model) ([]float64, error), values, slopes []float64) map[int]float64 {
+	const (
+		near  = 8  // standard errors, past which no power changes a band by more than an eighth
+		draws = 48 // a crossing that so many miss is too rare to change one much
+	)
+	tried := []float64{1, 0.75, 0.5, 0.25, 0}
+	n, random, misses := len(slopes)/max(len(values), 1), rand.New(rand.NewPCG(1, 1)), map[int][]float64{}
+	for i, v := range values {
+		if v != 0 && math.Abs(v) < near*floats.Norm(slopes[i*n:][:n], 2) {
+			misses[i] = make([]float64, len(tried))
+		}
+	}
+	for k := 0; k < draws && len(misses) > 0; k++ {
+		model, point := m.draw(random)
+		drawn, err := f(model)
+		for i := 0; err == nil && i < min(len(values), len(drawn)); i++ {
+			ratio := drawn[i] / values[i]
+			if ratio < 0 {
+				delete(misses, i)
+			}
+			for j := 0; j < len(misses[i]) && ratio > 0 && finite.Is(ratio); j++ {
+				guess := grow(floats.Dot(slopes[i*n:][:n], point)/values[i], tried[j])
+				misses[i][j] += math.Abs(ratio-guess) / (ratio + guess)
+			}
+		}
+	}
+	powers := map[int]float64{}
+	for i, miss := range misses {
+		powers[i] = tried[floats.MinIdx(miss)]
+	}
+	return powers
 }
 
 // At returns the named function at each z, or nil if there is no such function.
@@ -146,11 +188,10 @@ func (m *Model) Scalar(name string) Estimate {
 	for j, axis := range m.axes {
 		slopes[j] = axis.Size * floats.Sum(axis.Direction[name])
 	}
-	below, above := m.mixture.Band(slopes, 0, math.Inf(1))
 	if slices.Contains(m.positive, name) { // its logarithm is what is Gaussian
-		below, above = -v*math.Expm1(-below/v), v*math.Expm1(above/v)
+		return m.signed(v, slopes, 0)
 	}
-	return between(v, below, above)
+	return m.linear(v, slopes)
 }
 
 // Predict returns the count predictions of a predictor that is bound to the
@@ -182,7 +223,7 @@ func (m *Model) Predict(ctx context.Context, predict Predictor, count int, uses 
 				floats.AddScaled(slopes, jac[i*len(p)+k], along)
 			}
 		}
-		estimates[i] = m.linear(v, slopes, false)
+		estimates[i] = m.linear(v, slopes)
 	}
 	return estimates, nil
 }

@@ -128,12 +128,13 @@ func (m *Model) moved(point []float64) *Model {
 func (m *Model) Draws(n int, seed uint64) []*Model {
 	random, draws := rand.New(rand.NewPCG(seed, 0)), make([]*Model, max(n, 0))
 	for i := range draws {
-		draws[i] = m.draw(random)
+		draws[i], _ = m.draw(random)
 	}
 	return draws
 }
 
-func (m *Model) draw(random *rand.Rand) *Model {
+// draw returns one, and the point that it is moved to.
+func (m *Model) draw(random *rand.Rand) (*Model, []float64) {
 	const tries = 100 // after which the draws close in on the model
 	for try := 0.0; ; try++ {
 		point := m.mixture.Draw(len(m.axes), random)
@@ -142,7 +143,7 @@ func (m *Model) draw(random *rand.Rand) *Model {
 		}
 		floats.Scale(min(1, 2-try/tries), point)
 		if next := m.moved(point); try == 2*tries || m.allows(next) {
-			return next
+			return next, point
 		}
 	}
 }

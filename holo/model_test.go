@@ -3,6 +3,7 @@ package holo_test
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"math"
 	"os"
 	"strings"
@@ -46,6 +47,22 @@ func TestPredictAgreesWithEstimate(t *testing.T) {
 	}
 	if !(got[1].Error < 1e-4 && got[0].Error > 1e-3) {
 		t.Errorf("got %v, want small errors among the data and large ones beyond", got)
+	}
+}
+
+// The band of a function that rises with one Gaussian number is that function of its band.
+func TestBandsOfQuantitiesThatKeepTheirSign(t *testing.T) {
+	for _, size := range []float64{0.01, 0.2, 0.4, 3} {
+		file := fmt.Sprintf(`%s"scalars": {"q": 1}, "uncertainty": [{"size": %v, "direction": {"q": [1]}}]}`, head, size)
+		m := trial.Must(holo.ReadModel(strings.NewReader(file)))
+		all := func(q float64) []float64 { return []float64{q - 1, -math.Exp(-q), math.Exp(2 * q)} }
+		lows, highs := all(1-holo.Coverage95*size), all(1+holo.Coverage95*size)
+		for i, e := range trial.Must(m.Estimate(func(m *holo.Model) ([]float64, error) { return all(m.Scalars["q"]), nil })) {
+			low, high := e.Band()
+			if diff := cmp.Diff([]float64{lows[i], highs[i]}, []float64{low, high}, cmpopts.EquateApprox(2e-3, 0)); diff != "" {
+				t.Errorf("quantity %d, with the error %v: %s", i, size, diff)
+			}
+		}
 	}
 }
 

@@ -17,10 +17,8 @@ type Rival struct {
 	Name string
 	Odds float64 // the logarithm of those against it, before the data are seen
 
-	// Problem returns the rival's problem, and Start is as in [Settings]. It is
-	// cheapest to try if its data have the same X and Columns.
+	// Problem returns the rival's. It is cheapest to try if its data have the same X and Columns.
 	Problem func() (Problem, error)
-	Start   *Model
 
 	// Fit stands in for Problem where a fit takes more than one.
 	Fit func(context.Context) (*Result, error)
@@ -49,10 +47,12 @@ const (
 // gives the cause. Those that do about as well are listed in [Result.Rivals].
 func Weigh(ctx context.Context, result *Result, err error, settings *Settings) (*Result, error) {
 	misfit, _ := errors.AsType[*MisfitError](err)
-	if misfit == nil && verdict.Unrivalled(result.state) {
-		return result, err
+	if result.state == nil {
+		return nil, errors.New("holo: only a result of Fit can be weighed")
 	}
-	rivals := slices.DeleteFunc(slices.Clone(settings.Rivals), func(r Rival) bool { return misfit == nil && r.Fit == nil && !verdict.Worth(result.state, r.Odds) })
+	rivals := slices.DeleteFunc(slices.Clone(settings.Rivals), func(r Rival) bool {
+		return misfit == nil && (verdict.Unrivalled(result.state) || r.Fit == nil && !verdict.Worth(result.state, r.Odds))
+	})
 	findings, leader := make([]Finding, len(rivals)), Finding{Result: result}
 	for first := 0; first < len(rivals); first += heat {
 		var group sync.WaitGroup
@@ -69,18 +69,17 @@ func Weigh(ctx context.Context, result *Result, err error, settings *Settings) (
 	if err := ctx.Err(); err != nil {
 		return nil, fmt.Errorf("holo: %w", err)
 	}
-	lead := leader.LogOdds
-	result.Rivals = slices.DeleteFunc(findings, func(f Finding) bool { return f.Advice == "" || f.LogOdds < lead-verdict.Close })
+	result.Rivals = slices.DeleteFunc(findings, func(f Finding) bool { return f.Advice == "" || f.LogOdds < leader.LogOdds-verdict.Close })
 	slices.SortStableFunc(result.Rivals, func(a, b Finding) int { return cmp.Compare(b.LogOdds, a.LogOdds) })
-	if misfit == nil && lead > search.Decisive {
-		misfit = &MisfitError{Data: result.state.Sets[0].Name, Residual: result.Data[0].Residual, Noise: result.Rivals[0].Result.Data[0].Residual, Strained: true}
+	if misfit == nil && leader.LogOdds > search.Decisive {
+		misfit = &MisfitError{Data: result.state.Sets[0].Name, Residual: result.Data[0].Residual, Noise: leader.Result.Data[0].Residual, Strained: true}
 	}
 	if misfit == nil {
 		return result, nil
 	}
 	misfit.Cause = cmp.Or(misfit.Cause, settings.Advice)
-	if lead > 0 {
-		misfit.Cause, misfit.Line = result.Rivals[0].Advice, 0
+	if leader.LogOdds > 0 {
+		misfit.Cause, misfit.Line = leader.Advice, 0
 	}
 	result.Verdict = misfit.Error()
 	return result, misfit
@@ -97,9 +96,9 @@ func (r Rival) weigh(ctx context.Context, result *Result, leader Finding) Findin
 				return nil, err
 			}
 			behind := func(s *search.State) bool {
-				return verdict.Behind(s, leader.Result.state, bar-leader.Result.LogEvidence)
+				return leader.Result.state != nil && verdict.Behind(s, leader.Result.state, bar-leader.Result.LogEvidence)
 			}
-			state, known, err := p.search(ctx, r.Start, search.Finder{Steps: rivalSteps, Abandon: behind}, result)
+			state, known, err := p.search(ctx, nil, search.Finder{Steps: rivalSteps, Abandon: behind}, result)
 			if err != nil || state.Evidence() < bar-verdict.Close {
 				return nil, search.ErrAbandoned
 			}

@@ -128,11 +128,13 @@ func (s *State) afresh(offset float64) *State {
 	return c
 }
 
-// noise tries the kind that the evidence favours, as often as there are sets.
+// noise tries, set by set, the kind that the evidence favours.
 func (f *Finder) noise(ctx context.Context) {
-	for range f.best.Sets {
-		if others := f.best.Noises(); others != nil && others[0].Cost < f.bar() {
-			f.try(ctx, others[0].Clone(), maxSteps/6)
+	for k := range f.best.Sets {
+		others := f.best.Noises()
+		i := slices.IndexFunc(others, func(s *State) bool { return s.Sets[k].Noise != f.best.Sets[k].Noise })
+		if i >= 0 && others[i].Cost < f.bar() {
+			f.try(ctx, others[i].Clone(), maxSteps/6)
 		}
 	}
 }
@@ -143,10 +145,8 @@ func (f *Finder) noise(ctx context.Context) {
 func (f *Finder) scatter(ctx context.Context) {
 	const tries, shake = 24, 2
 	random, smooth := rand.New(rand.NewPCG(1, 1)), f.best
-	for try := 0; f.Knots && try < tries && (try == 0 || !f.best.explains); try++ {
-		if !slices.ContainsFunc(smooth.Prior, func(u *prior.Unknown) bool { return u.Nodes != nil }) {
-			return
-		}
+	layered := slices.ContainsFunc(smooth.Prior, func(u *prior.Unknown) bool { return u.Nodes != nil })
+	for try := 0; f.Knots && layered && try < tries && (try == 0 || !f.best.explains); try++ {
 		other, added := smooth.afresh(0), false
 		for k, u := range smooth.Prior {
 			added = (u.Rough() || !smooth.explains) && other.Prior[k].AddScatter(random, shake*float64(min(try, 1))) || added

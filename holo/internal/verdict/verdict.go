@@ -4,6 +4,7 @@
 package verdict
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -94,10 +95,7 @@ func judge(s *search.Set, directions float64) (Report, Fault) {
 		}
 	}
 	count := float64(s.Count)
-	r.Residual, r.Relative, fault.Noise = math.Sqrt(residuals/count), math.Sqrt(residuals/max(values, 0x1p-1022)), math.Sqrt(noise/count)
-	if values == 0 {
-		r.Relative = 0
-	}
+	r.Residual, r.Relative, fault.Noise = math.Sqrt(residuals/count), math.Sqrt(residuals/cmp.Or(values, math.Inf(1))), math.Sqrt(noise/count)
 
 	// A smooth misfit shows best in the residuals that a model can change.
 	variances, own, variance := s.Variances(nil, &s.Noise), float64(len(s.R))*s.Excess*s.Excess, 0.0
