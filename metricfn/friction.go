@@ -4,10 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"strconv"
-	"strings"
 
-	"github.com/holode/holode/internal/finite"
 	"github.com/holode/holode/ode/sym"
 )
 
@@ -79,8 +76,7 @@ var ErrUnknownFriction = errors.New(`metricfn: not a named background, such as "
 // "printed:w=VALUE" or "planar:d=VALUE". Case and spaces between the parts do
 // not matter, and a value may be a fraction such as -1/3.
 func NamedFriction(spec string) (Func, error) {
-	name, setting, hasSetting := strings.Cut(spec, ":")
-	name = strings.ToLower(strings.TrimSpace(name))
+	name, hasSetting := nameOf(spec)
 	if name == "btz" {
 		if hasSetting {
 			return nil, fmt.Errorf("metricfn: %q: BTZ has no parameter; for another w, use quintessence:w=VALUE", spec)
@@ -91,29 +87,14 @@ func NamedFriction(spec string) (Func, error) {
 		if name != fam.name {
 			continue
 		}
-		param, text, _ := strings.Cut(setting, "=")
-		value := fraction(text)
+		value, err := parameterOf(spec, fam.param)
 		switch {
-		case !strings.EqualFold(strings.TrimSpace(param), fam.param) || !finite.Is(value):
-			return nil, fmt.Errorf("metricfn: %q needs one finite parameter, as in %s:%s=VALUE", spec, fam.name, fam.param)
+		case err != nil:
+			return nil, err
 		case value <= fam.above:
 			return nil, fmt.Errorf("metricfn: %q has no horizon, which needs %s > %v", spec, fam.param, fam.above)
 		}
 		return hyperbolic{fam, value}, nil
 	}
 	return nil, fmt.Errorf("%w: %q", ErrUnknownFriction, spec)
-}
-
-// fraction returns the number or quotient in text, or NaN.
-func fraction(text string) float64 {
-	top, bottom, ok := strings.Cut(text, "/")
-	if !ok {
-		bottom = "1"
-	}
-	a, errA := strconv.ParseFloat(strings.TrimSpace(top), 64)
-	b, errB := strconv.ParseFloat(strings.TrimSpace(bottom), 64)
-	if errA != nil || errB != nil {
-		return math.NaN()
-	}
-	return a / b
 }

@@ -21,26 +21,6 @@ type flow struct {
 	counter       int // the input that counts roots, or −1
 }
 
-// A shot is a row on its way from start to finish.
-type shot struct {
-	row           []complex128
-	start, finish place
-	near          landing
-	again         bool // it has to cross to a shorter distance
-	care          care
-	err           error
-
-	first, constants    []complex128 // what the middle starts from
-	last, free, results []complex128
-	derivatives         []derivative // of each real part of the results
-}
-
-// A derivative is that of a real number. By a complex one it is ∂/∂re + i ∂/∂im.
-type derivative struct {
-	state, constants, row []complex128
-	params                []float64
-}
-
 func (p *problem) newFlow(m *holo.Model) (*flow, error) {
 	b := &binding{}
 	s, err := p.state(b.meaning(p, m))
@@ -63,25 +43,6 @@ func (p *problem) newFlow(m *holo.Model) (*flow, error) {
 		all = append(all, g.Value)
 	}
 	return f, errors.Join(s.Err(), b.checkSlopes(all...))
-}
-
-// newShots returns shots with room for their values.
-func (f *flow) newShots(count int) []*shot {
-	n := len(f.state)
-	all, shots := make([]shot, count), make([]*shot, count)
-	room := make([]complex128, count*(len(f.row)+3*n+len(f.constants)+len(f.results)))
-	for i := range all {
-		s := &all[i]
-		s.row, s.first, s.last, s.free = carve(&room, len(f.row)), carve(&room, n), carve(&room, n), carve(&room, n)
-		s.constants, s.results, shots[i] = carve(&room, len(f.constants)), carve(&room, len(f.results)), s
-	}
-	return shots
-}
-
-func carve[T any](room *[]T, n int) []T {
-	part := (*room)[:n:n]
-	*room = (*room)[n:]
-	return part
 }
 
 // fire sets the results of each shot, or its error.

@@ -252,25 +252,3 @@ func (m *middle) lowestLevel(end float64) (level int) {
 	}, m.slopes...)
 	return level
 }
-
-// pack appends the values of some nodes to dst, a complex one in two parts.
-func pack(dst []float64, nodes []*expr.Node, values []complex128) []float64 {
-	for i, n := range nodes {
-		dst = append(dst, real(values[i]))
-		if n.Complex {
-			dst = append(dst, imag(values[i]))
-		}
-	}
-	return dst
-}
-
-// unpack undoes pack, and returns the parts that are left.
-func unpack(dst []complex128, nodes []*expr.Node, parts []float64) []float64 {
-	for i, n := range nodes {
-		dst[i], parts = complex(parts[0], 0), parts[1:]
-		if n.Complex {
-			dst[i], parts = complex(real(dst[i]), parts[0]), parts[1:]
-		}
-	}
-	return parts
-}

@@ -2,9 +2,6 @@ package problem
 
 import (
 	"context"
-	"runtime"
-	"sync"
-	"sync/atomic"
 
 	"github.com/holode/holode/internal/frobenius"
 	"github.com/holode/holode/internal/thin"
@@ -124,39 +121,4 @@ func (l landing) constantsOf(r *record) []complex128 {
 		return nil
 	}
 	return l.free
-}
-
-// workers is fixed at the start, as each record has a frame for each.
-var workers = runtime.GOMAXPROCS(0)
-
-// spread calls do for each shot that has not failed, on all cores.
-func spread(shots []*shot, do func(worker int, s *shot)) {
-	run := max(8, len(shots)/(16*workers))
-	var next atomic.Int64
-	var group sync.WaitGroup
-	work := func(worker int) {
-		for first := 0; first < len(shots); {
-			first = min(int(next.Add(1)-1)*run, len(shots))
-			for _, s := range shots[first:min(first+run, len(shots))] {
-				if s.err == nil {
-					do(worker, s)
-				}
-			}
-		}
-	}
-	for worker := 1; worker < min(workers, len(shots)/run); worker++ {
-		group.Go(func() { work(worker) })
-	}
-	work(0)
-	group.Wait()
-}
-
-// alive returns the shots that have not failed, and that pass the test if there is one.
-func alive(shots []*shot, test func(*shot) bool) (left []*shot) {
-	for _, s := range shots {
-		if s.err == nil && (test == nil || test(s)) {
-			left = append(left, s)
-		}
-	}
-	return left
 }

@@ -33,7 +33,7 @@ func FitLabels(ctx context.Context, samples []Sample, settings *FitSettings) (*h
 	if err != nil {
 		return nil, err
 	}
-	upTo := func(n int) fitter {
+	upTo := func(n int, pass, fail []Point) fitter {
 		return func(s FitSettings, rough bool) (*holo.Result, error) {
 			b, err := s.fitLabels(ctx, rough, thin.Evenly(pass, n), thin.Evenly(fail, n))
 			if err != nil {
@@ -42,14 +42,14 @@ func FitLabels(ctx context.Context, samples []Sample, settings *FitSettings) (*h
 			return b.result, b.judge()
 		}
 	}
-	result, verdict := upTo(len(samples)).blend(ctx, s)
+	result, verdict := upTo(len(samples), pass, fail).blend(ctx, s)
 	if result == nil {
 		return nil, verdict
 	}
 
 	// A few thousand points of each label are enough to weigh the rivals.
 	const enough = 2000
-	few, lead := upTo(enough), 0.0
+	few, lead := upTo(enough, pass, fail), 0.0
 	if max(len(pass), len(fail)) > enough {
 		baseline, err := few.blend(ctx, s)
 		if baseline == nil {
@@ -76,13 +76,7 @@ func FitLabels(ctx context.Context, samples []Sample, settings *FitSettings) (*h
 	}
 	if verdict != nil && len(fail) >= minPassing {
 		const advice = "the labels seem to be swapped: 0 is for a point that passes the horizon test, and 1 for one that fails it"
-		rivals = append(rivals, rival(holo.Rival{Name: "swapped labels", Advice: advise(advice)}, func(s FitSettings, _ bool) (*holo.Result, error) {
-			b, err := s.fitLabels(ctx, false, thin.Evenly(fail, enough), thin.Evenly(pass, enough))
-			if err != nil {
-				return nil, err
-			}
-			return b.result, b.judge()
-		}, s))
+		rivals = append(rivals, rival(holo.Rival{Name: "swapped labels", Advice: advise(advice)}, upTo(enough, fail, pass), s))
 	}
 	const advice = "check the couplings, the layers and the horizon test, and that φ and π are not too noisy or rounded to place the band"
 	result, verdict = holo.Weigh(ctx, result, verdict, &holo.Settings{Rivals: rivals, Advice: advice})
