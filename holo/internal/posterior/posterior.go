@@ -110,8 +110,10 @@ func walk(s *search.State, draws int, random *rand.Rand, visit func(*search.Stat
 	widths, places := s.Prior.Hypers()
 	hypers, spare := slices.Concat(widths, places), -floats.Sum(s.Determined)
 	for _, set := range s.Sets {
-		spare += float64(len(set.R))
 		noise, relative := &set.Noise, set.Relative()
+		if !set.Sparse || relative < likelihood.Numerical { // or else any misfit passes for noise
+			spare += float64(len(set.R))
+		}
 		if !set.Given && !set.Loss && (relative < likelihood.Computed || relative < likelihood.Numerical && (noise.Kind == likelihood.Smooth || noise.Level.Value > 1)) {
 			noise.Level.Value += math.Log(hidden)
 		} else {
@@ -120,15 +122,15 @@ func walk(s *search.State, draws int, random *rand.Rand, visit func(*search.Stat
 	}
 	hypers = slices.DeleteFunc(hypers, func(h *prior.Hyper) bool { return h.Step == 0 })
 	// With no values to spare, nothing shows that the function is as simple as the
-	// simplest of the many that fit. So a share of the draws keeps the prior as it was.
+	// simplest of the many that fit. So a share of the draws comes from the prior as it was.
 	if spare < 2 {
-		plain := s.Clone()
-		plain.Prior.Forget()
-		plain.Score()
-		for range draws / 4 {
+		plain, count := s.Clone(), draws/4
+		for k := range count {
+			plain.Prior.Forget((float64(k) + 0.5) / float64(count))
+			plain.Score()
 			visit(plain)
 		}
-		draws -= draws / 4
+		draws -= count
 	}
 	last := s.Score()
 	for sweep := range draws * sweeps {

@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat/distuv"
 )
 
 // A Hyper is a setting of the prior or of the noise, which the evidence chooses.
@@ -132,12 +133,12 @@ func (p Prior) Hypers() (widths, places []*Hyper) {
 	return widths, places
 }
 
-// Forget puts the widths back to what was expected before any data.
-func (p Prior) Forget() {
+// Forget puts the widths back to a quantile of what was expected before any data.
+func (p Prior) Forget(quantile float64) {
 	widths, _ := p.Hypers()
 	for _, h := range widths {
 		if h.Step > 0 {
-			h.Value = h.Mean
+			h.Value = max(h.Lo, h.Mean+h.Width*distuv.UnitNormal.Quantile(quantile))
 		}
 	}
 }
