@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"math"
 	"os"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -71,6 +73,23 @@ func TestOutlierWithoutErrors(t *testing.T) {
 func TestUnconvergedFitIsRejected(t *testing.T) {
 	_, err := holo.Fit(t.Context(), problem(transform(6, 10, 0)), &holo.Settings{MaxSteps: 1})
 	trial.Misfit(t, "not converged", err)
+}
+
+// Rivals are fitted side by side, and which of them ends first must not matter.
+func TestCoresChangeNothing(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
+	var outcomes [2][]string
+	for k := range outcomes {
+		runtime.GOMAXPROCS(1 + 3*k)
+		r, err := fitFile(t, "shear-over-piT", math.MaxInt)
+		outcomes[k] = []string{err.Error(), string(trial.Must(json.Marshal(r.Model)))}
+		for _, f := range r.Rivals {
+			outcomes[k] = append(outcomes[k], fmt.Sprint(f.Name, f.LogOdds))
+		}
+	}
+	if diff := cmp.Diff(outcomes[0], outcomes[1]); diff != "" || len(outcomes[0]) < 3 {
+		t.Errorf("with %d rivals: %s", len(outcomes[0])-2, diff)
+	}
 }
 
 func TestRivals(t *testing.T) {

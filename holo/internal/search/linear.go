@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/holode/holode/holo/internal/likelihood"
 	"github.com/holode/holode/holo/internal/prior"
 	"github.com/holode/holode/internal/lsq"
 )
@@ -31,51 +32,70 @@ type linear struct {
 	triangle      *lsq.Triangle
 }
 
+// linearise brings the sets up to date with the model.
 func (s *State) linearise(ctx context.Context) error {
-	theta := s.Prior.Theta()
-	params, margin := s.Prior.Params(theta)
+	params, margin := s.Prior.Params(s.Prior.Theta())
 	if !(margin > 0) {
 		return errors.New("a function that has to be positive is not")
 	}
-	l, first, n := linear{origin: theta, terms: make([]*prior.Terms, len(theta))}, 0, len(params)+1
 	for _, set := range s.Sets {
 		if err := set.linearise(ctx, s.Prior, params); err != nil {
 			return err
 		}
-		folded := make([]*lsq.Triangle, len(set.Classes)) // of those that have more rows than columns
+	}
+	s.linear = linear{}
+	return nil
+}
+
+// reduce sets up the problem from the sets' rows, for their kinds of noise.
+func (s *State) reduce() {
+	first, n := 0, s.Prior.Size()+1
+	for _, set := range s.Sets {
+		alike := make([][]int, len(set.Classes)) // the rows whose noise has one size
 		for i, k := range set.Class {
-			if set.Classes[k].Count <= n {
-				l.rows, l.class = append(l.rows, set.rows[i*n:][:n]...), append(l.class, first+k)
-				continue
-			} else if folded[k] == nil {
-				folded[k] = lsq.New(n)
+			if set.Noise.Kind == likelihood.Plain {
+				k = 0
 			}
-			copy(folded[k].Next(), set.rows[i*n:])
+			alike[k] = append(alike[k], i)
 		}
-		for k, t := range folded {
-			if t != nil {
-				t.Fold()
-				l.rows, l.class = append(l.rows, t.R...), append(l.class, slices.Repeat([]int{first + k}, n)...)
-			}
+		for k, rows := range alike {
+			s.rows = append(s.rows, condense(set.rows, rows, n)...)
+			s.class = append(s.class, slices.Repeat([]int{first + k}, min(len(rows), n))...)
 		}
 		first += len(set.Classes)
 	}
-	width := len(theta) + 1
-	l.design = make([]float64, len(l.class)*width)
-	for i, r := range column(l.rows, n) {
-		l.design[i*width+len(theta)] = r
+	s.origin = s.Prior.Theta()
+	last := len(s.origin)
+	s.design, s.terms = make([]float64, len(s.class)*(last+1)), make([]*prior.Terms, last)
+	for i, r := range column(s.rows, n) {
+		s.design[i*(last+1)+last] = r
 	}
 	for at, part := range s.Prior.Parts {
-		l.chain(at, part)
-		if part.Moves() {
-			for row := range slices.Chunk(l.design, width) {
-				row[len(theta)] -= floats.Dot(row[at.Term:][:part.Count], theta[at.Term:][:part.Count])
+		s.chain(at, part)
+		if theta := s.origin[at.Term:][:part.Count]; part.Moves() {
+			for row := range slices.Chunk(s.design, last+1) {
+				row[last] -= floats.Dot(row[at.Term:][:part.Count], theta)
 			}
-			clear(theta[at.Term:][:part.Count])
+			clear(theta)
 		}
 	}
-	s.linear = l
-	return nil
+}
+
+// condense returns some rows of a matrix with n columns or, if there are more, n that
+// make the same least-squares problem.
+func condense(matrix []float64, rows []int, n int) (few []float64) {
+	if len(rows) <= n {
+		for _, i := range rows {
+			few = append(few, matrix[i*n:][:n]...)
+		}
+		return few
+	}
+	t := lsq.New(n)
+	for _, i := range rows {
+		copy(t.Next(), matrix[i*n:])
+	}
+	t.Fold()
+	return t.R
 }
 
 // chain brings the design up to date with the terms of a part.
@@ -100,6 +120,10 @@ func chain(dst, rows []float64, m int, at prior.Place, part *prior.Part) {
 // Score computes the posterior under the hypers as they stand, and returns −2
 // times the logarithm of their own posterior probability.
 func (s *State) Score() (cost float64) {
+	if s.triangle == nil {
+		s.reduce()
+		s.triangle = lsq.New(len(s.origin) + 1)
+	}
 	s.widths, cost = s.Prior.Widths(s.widths[:0])
 	s.trust = s.trust[:0]
 	for _, set := range s.Sets {
@@ -122,11 +146,7 @@ func (s *State) Score() (cost float64) {
 	for at, part := range s.Prior.Parts {
 		s.chain(at, part)
 	}
-	n := len(s.widths)
-	if s.triangle == nil {
-		s.triangle = lsq.New(n + 1)
-	}
-	t := s.triangle
+	n, t := len(s.widths), s.triangle
 	t.Reset()
 	for k, width := range s.widths {
 		t.R[k*(n+2)], t.R[k*(n+1)+n] = 1/width, s.origin[k]/width

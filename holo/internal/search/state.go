@@ -64,8 +64,7 @@ type State struct {
 
 // Clone returns a state that can go its own way.
 func (s *State) Clone() *State {
-	c := &State{Prior: s.Prior.Clone(), Stop: s.Stop, Cost: s.Cost, Determined: s.Determined}
-	c.linear = linear{Whole: s.Whole, rows: s.rows, class: s.class, origin: s.origin, design: slices.Clone(s.design), terms: slices.Clone(s.terms)}
+	c := &State{Prior: s.Prior.Clone(), Stop: s.Stop, Cost: s.Cost, Determined: s.Determined, linear: linear{Whole: s.Whole}}
 	for _, set := range s.Sets {
 		c.Sets = append(c.Sets, new(*set))
 	}

@@ -97,14 +97,42 @@ func judge(s *search.Set, directions float64) (Report, Fault) {
 	count := float64(s.Count)
 	r.Residual, r.Relative, fault.Noise = math.Sqrt(residuals/count), math.Sqrt(residuals/cmp.Or(values, math.Inf(1))), math.Sqrt(noise/count)
 
+	scale, wrong := r.weigh(s, max(count-directions, 1), ceiling, noiseDOF)
+	for c := range r.Fitted {
+		sigma := slices.Repeat([]float64{math.NaN()}, len(s.Origin))
+		for _, m := range s.Measured {
+			for k := 0; m.Index == c && k < len(m.Rows); k++ {
+				sigma[m.Rows[k]] = scale * m.Sigma[k]
+			}
+		}
+		r.Fitted[c], r.Errors = likelihood.Gather(r.Fitted[c], s.Row), append(r.Errors, likelihood.Gather(sigma, s.Row))
+	}
+
+	switch {
+	case wrong && r.Residual < 1.5*fault.Noise:
+		fault.Symptom = fmt.Sprintf("the residuals (rms %.2g) have a trend that noise would not", r.Residual)
+	case wrong:
+		fault.Symptom = fmt.Sprintf("the residuals (rms %.2g) are more than noise (%.2g)", r.Residual, fault.Noise)
+	case fault.Cause != "":
+		fault.Symptom = "the residuals do not look like noise"
+	case !s.Given && !s.Loss && r.Relative > maxNoise:
+		fault.Symptom = fmt.Sprintf("the residuals are %.0f%% of the values, too much to take for noise unless the table gives its errors", 100*r.Relative)
+	}
+	return r, fault
+}
+
+// weigh sets χ² and the source of the noise. It returns the factor by which the errors turn
+// out larger, and whether the residuals are more than noise. Ceiling is their χ² under the
+// largest noise that the table allows, and noiseDOF is the freedom behind that.
+func (r *Report) weigh(s *search.Set, dof, ceiling, noiseDOF float64) (scale float64, wrong bool) {
 	// A smooth misfit shows best in the residuals that a model can change.
 	variances, own, variance := s.Variances(nil, &s.Noise), float64(len(s.R))*s.Excess*s.Excess, 0.0
 	for k, c := range s.Classes {
-		variance += float64(c.Count) * variances[k] / count
+		variance += float64(c.Count) * variances[k] / float64(s.Count)
 	}
-	dof, ownDOF := max(count-directions, 1), max(float64(len(s.R))-directions, 1)
+	ownDOF := max(dof-float64(s.Count-len(s.R)), 1)
 	r.ChiSquare = (own + s.Rest/variances[len(variances)-1]) / dof
-	wrong := !s.Loss && (significant(own/ownDOF, ownDOF, noiseDOF) || significant(r.ChiSquare, dof, noiseDOF))
+	wrong = !s.Loss && (significant(own/ownDOF, ownDOF, noiseDOF) || significant(r.ChiSquare, dof, noiseDOF))
 	if s.Sparse && !r.Correlated {
 		wrong = ceiling > dof && s.Slack > 0 || significant(ceiling/dof, dof, max(noiseDOF, 6))
 	}
@@ -128,27 +156,7 @@ func judge(s *search.Set, directions float64) (Report, Fault) {
 		}
 		wrong = false
 	}
-	for c := range r.Fitted {
-		sigma := slices.Repeat([]float64{math.NaN()}, len(s.Origin))
-		for _, m := range s.Measured {
-			for k := 0; m.Index == c && k < len(m.Rows); k++ {
-				sigma[m.Rows[k]] = scale * m.Sigma[k]
-			}
-		}
-		r.Fitted[c], r.Errors = likelihood.Gather(r.Fitted[c], s.Row), append(r.Errors, likelihood.Gather(sigma, s.Row))
-	}
-
-	switch {
-	case wrong && r.Residual < 1.5*fault.Noise:
-		fault.Symptom = fmt.Sprintf("the residuals (rms %.2g) have a trend that noise would not", r.Residual)
-	case wrong:
-		fault.Symptom = fmt.Sprintf("the residuals (rms %.2g) are more than noise (%.2g)", r.Residual, fault.Noise)
-	case fault.Cause != "":
-		fault.Symptom = "the residuals do not look like noise"
-	case !s.Given && !s.Loss && r.Relative > maxNoise:
-		fault.Symptom = fmt.Sprintf("the residuals are %.0f%% of the values, too much to take for noise unless the table gives its errors", 100*r.Relative)
-	}
-	return r, fault
+	return scale, wrong
 }
 
 // significant reports whether a ratio of two variances, with the given degrees
