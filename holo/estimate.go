@@ -132,14 +132,17 @@ func (m *Model) Estimate(f func(*Model) ([]float64, error)) ([]Estimate, error) 
 // it. For each it returns the power, from 1 to 0, that is most nearly linear over the draws.
 func (m *Model) powers(f func(*Model) ([]float64, error), values, slopes []float64) map[int]float64 {
 	const (
-		near  = 8  // standard errors, past which no power changes a band by more than an eighth
-		draws = 48 // a crossing that so many miss is too rare to change one much
+		near, few     = 8, 6  // standard errors within which the power matters, and the draws that show it
+		crosses, many = 3, 48 // the same for a crossing: one that they miss is too rare to change a band much
 	)
-	tried := []float64{1, 0.75, 0.5, 0.25, 0}
+	tried, draws := []float64{1, 0.75, 0.5, 0.25, 0}, few
 	n, random, misses := len(slopes)/max(len(values), 1), rand.New(rand.NewPCG(1, 1)), map[int][]float64{}
 	for i, v := range values {
-		if v != 0 && math.Abs(v) < near*floats.Norm(slopes[i*n:][:n], 2) {
+		if distance := math.Abs(v) / floats.Norm(slopes[i*n:][:n], 2); v != 0 && distance < near {
 			misses[i] = make([]float64, len(tried))
+			if distance < crosses {
+				draws = many
+			}
 		}
 	}
 	for k := 0; k < draws && len(misses) > 0; k++ {

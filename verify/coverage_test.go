@@ -8,7 +8,11 @@ import (
 	"slices"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/holode/holode/holo"
+	"github.com/holode/holode/holo/shear"
+	"github.com/holode/holode/metricfn"
 	"github.com/holode/holode/verify"
 )
 
@@ -63,7 +67,7 @@ func TestCalibration(t *testing.T) {
 	for noise, least := range map[verify.Noise]float64{
 		verify.IndependentNoise: 0.93, verify.WithCovariance: 0.93, verify.WithSamples: 0.93, verify.WithDiagonal: 0.9, verify.WithNoErrors: 0.85,
 	} {
-		groups, err := verify.BandCoverage(t.Context(), verify.NoiseTrials(noise, *fits), 2029)
+		groups, err := verify.BandCoverage(t.Context(), verify.NoiseTrials(noise, *fits), 4111)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -77,5 +81,51 @@ func TestCalibration(t *testing.T) {
 		if all.Held < least || all.Rejected > all.Trials/50 {
 			t.Errorf("%s: want %v held, and under 2%% rejected", noise, least)
 		}
+	}
+}
+
+var features = flag.Int("features", 0, "fits in TestSharpFeatures")
+
+// sharpTrial fits a metric with two steps or bumps of width 0.04 to 0.1, from 100
+// frequencies up to between 1 and 5, with noise of 1e-10 to 1e-3.
+func sharpTrial(ctx context.Context, random *rand.Rand) (learned []holo.Estimate, truth []float64, err error) {
+	feature := func(from float64) func(float64) float64 {
+		height, centre, width := (0.2+0.3*random.Float64())*float64(2*random.IntN(2)-1), from+0.3*random.Float64(), 0.04+0.06*random.Float64()
+		shape := []func(float64) float64{math.Tanh, func(x float64) float64 { return math.Exp(-x * x) }}[random.IntN(2)]
+		return func(z float64) float64 { return height * shape((z-centre)/width) }
+	}
+	first, second := feature(0.15), feature(0.55)
+	f := metricfn.Blackening{G: metricfn.Fixed(func(z float64) float64 { return 1 + first(z) + second(z) })}
+	omega, noise := floats.Span(make([]float64, 101), 0, 1+4*random.Float64())[1:], math.Pow(10, -3-7*random.Float64())
+	eta, err := shear.Solve(ctx, f, omega, nil)
+	if err != nil {
+		return nil, nil, err
+	}
+	for i := range eta {
+		eta[i] += complex(noise*random.NormFloat64(), noise*random.NormFloat64())
+	}
+	result, err := shear.Fit(ctx, shear.NewSpectrum(omega, eta), nil)
+	if err != nil {
+		return nil, nil, err
+	}
+	z := floats.Span(make([]float64, 99), 0.01, 0.99)
+	for _, z := range z {
+		truth = append(truth, f.At(z))
+	}
+	return result.At(shear.MetricName, z...), truth, nil
+}
+
+func TestSharpFeatures(t *testing.T) {
+	if *features == 0 {
+		t.Skip("a long study; give -features 100")
+	}
+	groups, err := verify.BandCoverage(t.Context(), slices.Repeat([]verify.Trial{{Run: sharpTrial}}, *features), 4111)
+	if err != nil {
+		t.Fatal(err)
+	}
+	all := groups[0]
+	t.Logf("%+v", all)
+	if all.Held < 0.85 || all.Rejected > all.Trials/20 {
+		t.Error("want 85% held, and under 5% rejected")
 	}
 }
