@@ -81,7 +81,7 @@ func TestFitsRecoverTheTruth(t *testing.T) {
 }
 
 func TestAMetricFromItsModes(t *testing.T) {
-	for _, guess := range []string{"(1 - z^4)*(1 + z^2/8)", "1 - z^3"} { // the second has its modes far from the shoot's guess
+	for _, guess := range []string{"(1 - z^4)*(1 + z^2/8)", "1 - z^3", "1 - z^2", "1 - z^6"} { // the later ones have their modes far from the data
 		text := strings.Replace(example(t, "modes5"), "1 - z^4", guess, 1)
 		checkCurve(t, fit(t, read(t, load(t, text, nil), "modes5-plain")), "f", "1 - x^4", 1)
 	}

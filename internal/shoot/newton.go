@@ -123,7 +123,8 @@ func (s *search) newton() error {
 			s.brackets = []*Trial{s.at, next}
 		}
 		bracketed, promised := s.bracket(next) && next.Err == nil, own && ahead < size/2
-		stalled := !promised && size <= max(noise, fine*s.Spacing/s.scale(0)) && (s.fresh || kept > 0)
+		// Misses that are all noise give steps about as long as those of the differences.
+		stalled := !promised && size <= max(noise, fine/50*s.Spacing/s.scale(0)) && (s.fresh || kept > 0)
 		if bracketed && !exact { // which goes on to narrow, however rough the miss is
 			stalled = math.Abs(s.brackets[0].U[0]-s.brackets[1].U[0]) <= 4*s.tol*s.scale(0)
 		}

@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/cmplx"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -110,4 +111,15 @@ func TestEliminate(t *testing.T) {
 
 func near(got, want float64) bool {
 	return math.Abs(got-want) <= 1e-12*want || want == 0 && math.Abs(got) < 1e-16
+}
+
+func TestNoiseIsNoRoot(t *testing.T) {
+	random, roots := rand.New(rand.NewPCG(1, 2)), make([]Root, 100)
+	for i := range roots {
+		roots[i] = Root{U: []float64{3, -3}, Spacing: 2}
+	}
+	find(t, roots, func(int, []float64) []float64 { return []float64{random.NormFloat64(), random.NormFloat64()} })
+	if found := slices.DeleteFunc(roots, func(r Root) bool { return r.Err != nil }); len(found) > 10 {
+		t.Errorf("%d of 100 searches found a root in noise", len(found))
+	}
 }
