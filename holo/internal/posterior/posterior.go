@@ -111,7 +111,8 @@ func walk(s *search.State, draws int, random *rand.Rand, visit func(*search.Stat
 	hypers, spare := slices.Concat(widths, places), -floats.Sum(s.Determined)
 	for _, set := range s.Sets {
 		noise, relative := &set.Noise, set.Relative()
-		if !set.Sparse || relative < likelihood.Computed { // or else any misfit passes for noise
+		// Of fewer values than terms, any misfit can pass for noise.
+		if !set.Sparse || relative < likelihood.Computed || len(set.R) > len(s.Determined) {
 			spare += float64(len(set.R))
 		}
 		if !set.Given && !set.Loss && (relative < likelihood.Computed || relative < likelihood.Numerical && (noise.Kind == likelihood.Smooth || noise.Level.Value > 1)) {
