@@ -162,9 +162,13 @@ func (f *Finder) scatter(ctx context.Context) {
 	}
 }
 
-// enrich tries priors with local features.
+// enrich tries priors with local features. They cannot straighten a function that is
+// contorted as a whole.
 func (f *Finder) enrich(ctx context.Context) {
-	const maxFeatures = 2
+	const maxFeatures, hopeless = 2, 30 // a strain
+	if slices.ContainsFunc(f.best.Prior, func(u *prior.Unknown) bool { return u.Strain() > hopeless }) {
+		return
+	}
 	for features := 1; f.Knots && features <= maxFeatures; features++ {
 		other, added := f.best.Clone(), false
 		for k, part := range other.Prior.Split(f.best.Determined) {
