@@ -5,7 +5,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/holode/holode/internal/finite"
 	"github.com/holode/holode/internal/tape"
 )
 
@@ -49,30 +48,7 @@ type Flow struct {
 	signs       []*tape.Node // the same for free switches, then the rate of each watched event
 	leaps       []*tape.Node // for each watched event, positive where its function has leapt across zero
 
-	kinks       []*tape.Node // functions of the true time
-	edges       int          // the last so many are those of smooth pulses
-	sharedKinks bool
-
-	arguments []*tape.Node  // of the functions that bend at times that are not known
-	knots     [][]float64   // where each does
-	held      []tape.Knotty // the kinks among them that are held in a branch
-	sides     int           // their arguments, which come last
-	holdable  bool          // a flow with Clocks would hold some
-	smooth    bool          // the arguments are all those of smooth pulses
-	mayJump   bool          // without a switch
-	varied    Varied        // and the columns that could move such a jump
-	cuts      bool          // there are some that only a flow with Clocks declares
-}
-
-// Varied says what a flow is differentiated by.
-type Varied struct{ Params, Inputs bool }
-
-// Varying returns f for a solve that is to be differentiated.
-func (f Flow) Varying(v Varied) *Flow {
-	if f.mayJump {
-		f.varied = v
-	}
-	return &f
+	bending
 }
 
 // hidden gives the rows of the hidden inputs.
@@ -151,38 +127,6 @@ func NewFlow(m *Model, s *Setup) (*Flow, error) {
 		return nil, s.Refusal("%v", err)
 	}
 	return f, nil
-}
-
-// manyKinks are those of a field on a grid. Each means little to the norm of the error,
-// and a leg for each would cost more than it gains.
-const manyKinks = 64
-
-// follow notes the bends that adaptive steps have to heed.
-func (f *Flow) follow(b tape.Bends) {
-	f.kinks, f.edges, f.sharedKinks = slices.Concat(b.Kinks, b.Edges), len(b.Edges), b.SharedKinks
-	f.smooth = !slices.ContainsFunc(b.Others, func(c tape.Knotty) bool { return !c.Smooth })
-	f.mayJump, f.cuts = b.Hidden, b.Cuts && !f.Clocks && !f.Coarse && !f.Mass
-	if !f.Mass { // the knots of the rest are among the Breakpoints
-		f.sweeps = slices.DeleteFunc(b.Sweeps, func(c tape.Sweep) bool { return c.Shared && finite.Is(f.T1) })
-	}
-	var free []tape.Knotty
-	for _, c := range b.Others {
-		switch layer, field := len(c.Arguments) > 1, len(b.Others) > manyKinks; {
-		case (layer || field) && !f.Exacting():
-		case c.Kink != nil && f.Exacting() && !f.Coarse && !f.Mass && (layer || !field):
-			f.held, f.sides, f.clocked = append(f.held, c), f.sides+len(c.Arguments), f.clocked || layer
-		default:
-			free = append(free, c)
-		}
-	}
-	for _, c := range slices.Concat(free, f.held) {
-		f.arguments = append(f.arguments, c.Arguments...)
-		f.knots = append(f.knots, slices.Repeat([][]float64{c.Knots}, len(c.Arguments))...)
-	}
-	// Many a kink is a guard that is never met, so clocks wait until one is.
-	if f.clocked = f.clocked || len(f.sweeps) > 0; !f.clocked {
-		f.holdable, f.held, f.sides = len(f.held) > 0, nil, 0
-	}
 }
 
 // Clocked reports whether each member has a clock.

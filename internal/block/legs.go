@@ -64,9 +64,7 @@ func (w *Worker) newClocks() *clocks {
 func (w *Worker) solveLegs(s Stepper) {
 	w.startClocks()
 	for last := 0.0; ; {
-		if w.fire() || len(w.held) == 0 {
-			last = 0 // the steps start afresh
-		}
+		jumped := w.fire()
 		w.node(0, w.y)
 		w.reportClocks()
 		running, longest := w.planLeg()
@@ -75,8 +73,14 @@ func (w *Worker) solveLegs(s Stepper) {
 		if running == 0 {
 			return
 		}
-		going := w.runLeg(s, longest, last)
-		last = longest
+		var going bool
+		if w.sides > 0 && !jumped && last > 0 { // a kink is no reason to start the steps afresh
+			w.collected = 0
+			going = w.collect(s, s.Resume(w.y, longest/last))
+		} else {
+			going = w.restart(s, 0, 1)
+		}
+		going, last = going && w.runLeg(s, longest), longest
 		w.Stats.Add(s.Work(), max(running/w.Copies, 1))
 		if !going {
 			return
@@ -115,7 +119,7 @@ func (w *Worker) startClocks() {
 	c.watch.reset()
 }
 
-// book lists the timed events, the knots and the kinks within a lane's span.
+// book lists the timed events, the knots and the other bends within a lane's span.
 func (w *Worker) book(lane int) {
 	k := &w.clocks.lanes[lane]
 	mark := func(i int) float64 { return w.Row(w.clocks.times, 2+i)[lane] }
@@ -128,7 +132,7 @@ func (w *Worker) book(lane int) {
 			k.add((level-origin)/rate, knot)
 		}
 	}
-	w.bookKinks(lane, k.start, 0)
+	w.bookBends(lane, k.start, 0)
 }
 
 func (k *clock) add(t float64, event int) {
@@ -140,16 +144,16 @@ func (k *clock) add(t float64, event int) {
 // horizon is how many times longer than the solve so far a lane looks ahead, if it has no end.
 const horizon = 16
 
-// bookKinks adds the kinks from t to the lane's horizon, and puts the agenda in order.
+// bookBends adds the bends from t to the lane's horizon, and puts the agenda in order.
 // So many of its appointments are past.
-func (w *Worker) bookKinks(lane int, t float64, past int) {
+func (w *Worker) bookBends(lane int, t float64, past int) {
 	k, dir := &w.clocks.lanes[lane], w.outputs.dir
 	k.horizon = k.until
 	if math.IsInf(k.until, 0) {
 		k.horizon = t + dir*horizon*max(1, math.Abs(t), math.Abs(t-k.start))
 	}
-	if w.bends.kinks != nil && !k.done && !w.Failed(lane) {
-		for _, t := range w.kinkTimes(lane, t, k.horizon) {
+	if w.timetable.frame != nil && !k.done && !w.Failed(lane) {
+		for _, t := range w.bendTimes(lane, t, k.horizon) {
 			k.add(t, knot)
 		}
 	}
@@ -191,7 +195,7 @@ func (w *Worker) planLeg() (running int, longest float64) {
 	for l, t := range w.input(w.now) {
 		k := &w.clocks.lanes[l]
 		if t == k.horizon && t != k.until {
-			w.bookKinks(l, t, len(k.booked)-len(k.agenda))
+			w.bookBends(l, t, len(k.booked)-len(k.agenda))
 		}
 		for len(k.agenda) > 0 && k.agenda[0].t == t { // only knots are left
 			k.agenda = k.agenda[1:]
@@ -243,12 +247,8 @@ func (w *Worker) following(times []float64, t float64) float64 {
 }
 
 // runLeg steps to the end of a leg, or until a lane meets a zero. It reports
-// whether the solve can go on. The last leg, if it sets the pace, was of the given length.
-func (w *Worker) runLeg(s Stepper, longest, last float64) bool {
-	w.collected = 0
-	if last > 0 && !w.collect(s, s.Resume(w.y, longest/last)) || last == 0 && !w.restart(s, 0, 1) {
-		return false
-	}
+// whether the solve can go on.
+func (w *Worker) runLeg(s Stepper, longest float64) bool {
 	for ended := false; !ended; {
 		from, limit := s.T(), 1.0
 		if w.MaxStep > 0 && !w.Fixed() {

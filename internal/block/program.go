@@ -11,7 +11,7 @@ import (
 type Program struct {
 	*Flow
 	kernels struct {
-		start, slope, output, own, marks, levels, signs, leaps, kinks, arguments *tape.Kernel
+		start, slope, output, own, marks, levels, signs, leaps, bends, arguments *tape.Kernel
 		maps                                                                     []*tape.Kernel
 	}
 }
@@ -36,7 +36,7 @@ func Compile(f *Flow) (*Program, error) {
 	k := &p.kernels
 	k.start, k.slope, k.output, k.own = compile(f.Start), storing(f.Slope, f.Store), compile(f.Output), compile(f.Own)
 	k.marks, k.levels, k.signs, k.leaps = compile(f.marks), compile(f.levels), compile(f.signs), compile(f.leaps)
-	k.kinks, k.arguments = compile(f.kinks), storing(f.arguments, surveying(f.arguments))
+	k.bends, k.arguments = compile(f.bends), storing(f.arguments, surveying(f.arguments))
 	for _, m := range f.Maps {
 		k.maps = append(k.maps, compile(m))
 	}

@@ -31,7 +31,7 @@ type Worker struct {
 	start, slope *tape.Frame
 	y            []float64 // the state between legs
 	outputs      outputs
-	bends        bends
+	timetable    timetable
 	surveyor     *surveyor // nil if the flow has no arguments
 	lookout      lookout
 	clocks       *clocks // nil if the members share the time
@@ -51,7 +51,7 @@ func (p *Program) NewWorker(lanes int, keep bool) *Worker {
 	w := &Worker{Program: p, lanes: lanes, ahead: lookahead{recording: p.Fixed() && p.Own == nil}}
 	w.X, w.y = w.NewRows(p.Rows), w.NewRows(len(p.Slope))
 	w.start, w.slope = w.newFrame(p.kernels.start), w.newFrame(p.kernels.slope)
-	w.outputs, w.bends, w.surveyor = w.newOutputs(keep), w.newBends(), w.newSurveyor()
+	w.outputs, w.timetable, w.surveyor = w.newOutputs(keep), w.newTimetable(), w.newSurveyor()
 	if p.clocked {
 		w.clocks = w.newClocks()
 	}
@@ -78,7 +78,7 @@ func run(f *tape.Frame, dst []float64, t float64, y []float64) {
 
 // Bind sets the parameters for the blocks that follow.
 func (w *Worker) Bind(p []float64) {
-	w.bends.known = false
+	w.timetable.known = false
 	for _, f := range w.frames {
 		f.Bind(p)
 	}
@@ -157,7 +157,7 @@ func (w *Worker) Solve(ctx context.Context, s Stepper) error {
 		w.Failings = Failings{}
 	}
 	s.SetContext(ctx)
-	w.bends.ctx, w.bends.sampled, w.lookout.watchfulness = ctx, false, watchfulness{}
+	w.timetable.ctx, w.timetable.sampled, w.lookout.watchfulness = ctx, false, watchfulness{}
 	w.Trail.reset()
 	if w.clocks != nil {
 		w.solveLegs(s)
@@ -178,7 +178,7 @@ func (w *Worker) Solve(ctx context.Context, s Stepper) error {
 func (w *Worker) solveTogether(s Stepper) {
 	w.ahead.rewind()
 	w.startOutputs(nil, nil)
-	w.findKinks(s)
+	w.scheduleBends(s)
 	run(w.start, w.y, w.T0, nil)
 	going := w.restart(s, w.T0, w.T1)
 	w.node(w.T0, s.Y())

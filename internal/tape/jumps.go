@@ -10,14 +10,13 @@ import (
 // a sign such as u/|u|, the cut of an angle and, if asked, that of a complex root.
 // The roots must come from [Simplify].
 func DeclareJumps(roots []*Node, cuts bool) []*Node {
-	order, _ := changing(roots)
-	changes, found := map[*Node]bool{}, false
-	for _, n := range order {
-		changes[n] = n.rate < perUnit
-		found = found || n.op == opAbs || n.op == opAtan2 || n.op == opSignBit && cuts
-	}
-	if !found {
+	m := newMotion(roots...)
+	if cuts = cuts && m.hasAny(opSignBit); !cuts && !m.hasAny(opAbs, opAtan2) {
 		return roots
+	}
+	changes := map[*Node]bool{}
+	for _, n := range m.nodes {
+		changes[n] = n.rate < perUnit
 	}
 	rebuilt := map[*Node]*Node{}
 	return Replace(roots, func(old, n *Node) *Node {
