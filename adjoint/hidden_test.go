@@ -80,6 +80,23 @@ func TestSignInAQuotientThatCancels(t *testing.T) {
 	inEveryMode(t, ode.Settings{}, func(t *testing.T, s *adjoint.Settings) { k.check(t, *s, 1e-7) }, ode.DOP853, ode.Radau{})
 }
 
+// The time at which such a switch turns is not where its function would reach zero.
+func TestSwitchOnAHiddenJump(t *testing.T) {
+	sys := oneEquation(1, func(t, y sym.Real, p reals) sym.Real {
+		return sym.Where(signs["External"].of(t, p[0]).Scale(9).Add(y), two, one)
+	})
+	inEveryMode(t, ode.Settings{}, func(t *testing.T, s *adjoint.Settings) {
+		solver, out := newSolver(t, sys, 0, 2, s), []float64{0}
+		if err := solver.Solve(t.Context(), out, []float64{0.7}, []float64{0}); err != nil {
+			t.Error(err)
+		}
+		expect(t, 3.3, out[0], 1e-9)
+		if got, err := jacobian(t, solver, []float64{0.7}, []float64{0}, 1); !errors.Is(err, ode.ErrJump) {
+			t.Errorf("got %v, %v", got, err)
+		}
+	}, ode.DOP853)
+}
+
 // A hidden jump does no harm where nothing that is differentiated by moves it.
 func TestHiddenJumpThatStays(t *testing.T) {
 	for name, sign := range signs {

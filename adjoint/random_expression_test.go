@@ -36,7 +36,12 @@ func (arches) Breakpoints() []float64 { return []float64{-math.Pi, 0, math.Pi} }
 
 func (arches) Grad([]float64, float64, []float64) (first, n int) { return 0, 0 }
 
-func (arches) Slope() sym.Curve { return arches{true} }
+func (a arches) Slope() sym.Curve {
+	if a.slope {
+		return nil
+	}
+	return arches{true}
+}
 
 func (a arches) Eval(dst, us, _ []float64) {
 	for i, u := range us {

@@ -50,8 +50,9 @@ type randomProblem struct {
 	ownSpan, ownTimes, dose, event, terminal, endless bool
 	times                                             []float64
 
-	origin, unit, size float64 // of the time, and the size of the state
-	units              [2]float64
+	origin, unit float64    // of the time
+	sizes        [3]float64 // of the state
+	units        [2]float64 // of the parameters
 }
 
 func oneOf[T any](rng *rand.Rand, choices ...T) T { return choices[rng.IntN(len(choices))] }
@@ -70,7 +71,6 @@ func newRandomProblem(rng *rand.Rand) (pr randomProblem, set adjoint.Settings) {
 		if set.Mode != adjoint.Continuous && chance(2) {
 			last := oneOf(rng, 0.0, 1)
 			pr.mass = mat.NewDense(3, 3, []float64{2, rng.Float64(), 0, -rng.Float64(), 1, 0, 0, 0, last})
-			set.ODE.Method = ode.Radau{Mass: pr.mass}
 		}
 	}
 	roughness := oneOf(rng, smooth, kinked, jumping)
@@ -86,8 +86,16 @@ func newRandomProblem(rng *rand.Rand) (pr randomProblem, set adjoint.Settings) {
 		pr.event, pr.terminal = set.ODE.Method != ode.Dopri8 && chance(4), chance(2)
 	}
 	pr.times = []float64{oneOf(rng, 0.5, 1.1), 2}
-	pr.unit, pr.size = oneOf(rng, 1, -1, 1e-9, -1e6), oneOf(rng, 1, 1, 1e-3, 1e-30, 1e20)
+	pr.unit = oneOf(rng, 1, -1, 1e-9, -1e6)
+	pr.sizes = oneOf(rng, [][3]float64{{1, 1, 1}, {1e-3, 1e-3, 1e-3}, {1e-30, 1e-30, 1e-30}, {1e20, 1e20, 1e20}, {1e20, 1, 1e8}, {1, 1e12, 1}}...)
 	pr.origin, pr.units = pr.unit*oneOf(rng, 0.0, 0, -1, 30), [2]float64{oneOf(rng, 1, 1e-8, 1e12), oneOf(rng, 1, 1, -1e5)}
+	if pr.mass != nil {
+		if pr.sizes[0] != pr.sizes[1] { // then they are not added
+			pr.mass.Set(0, 1, 0)
+			pr.mass.Set(1, 0, 0)
+		}
+		set.ODE.Method = ode.Radau{Mass: pr.mass}
+	}
 	if chance(5) {
 		set.ODE.MaxStep, set.ODE.FirstStep = 0.3*math.Abs(pr.unit), oneOf(rng, 0, 1e-7, 0.3)*math.Abs(pr.unit)
 	}
@@ -95,7 +103,7 @@ func newRandomProblem(rng *rand.Rand) (pr randomProblem, set adjoint.Settings) {
 		set.ODE.Breakpoints = []float64{pr.origin + pr.unit*1.1, pr.origin + pr.unit*2*rng.Float64(), pr.origin}
 	}
 	if chance(5) {
-		set.ODE.AbsTol = cmp.Or(set.ODE.RelTol, 1e-9) * pr.size / 10
+		set.ODE.AbsTol = cmp.Or(set.ODE.RelTol, 1e-9) * slices.Min(pr.sizes[:]) / 10
 	}
 	pr.endless = pr.mass == nil && !pr.ownSpan && chance(8)
 	for i := 0; i < len(pr.times) && !pr.ownTimes; i++ {
@@ -108,15 +116,15 @@ func (pr randomProblem) system() sym.System {
 	clock := func(t sym.Real) sym.Real { return t.Scale(pr.unit).Shift(pr.origin) }
 	values := func(t sym.Real, y, p, x reals) reals {
 		v := reals{t.Shift(-pr.origin).Scale(1 / pr.unit), p[0].Scale(1 / pr.units[0]), p[1].Scale(1 / pr.units[1]), x[freeInput]}
-		for _, y := range y {
-			v = append(v, y.Scale(1/pr.size))
+		for i, y := range y {
+			v = append(v, y.Scale(1/pr.sizes[i]))
 		}
 		return v
 	}
 	sys := sym.System{States: 3, Params: 2, Inputs: inputs,
 		Start: func(y0 reals, t sym.Real, p, x reals) {
-			y0[0], y0[1] = x[startInput].Scale(pr.size), pr.start.traced(values(t, nil, p, x)).Scale(pr.size)
-			y0[2] = pr.rest.traced(values(t, y0, p, x)).Scale(pr.size)
+			y0[0], y0[1] = x[startInput].Scale(pr.sizes[0]), pr.start.traced(values(t, nil, p, x)).Scale(pr.sizes[1])
+			y0[2] = pr.rest.traced(values(t, y0, p, x)).Scale(pr.sizes[2])
 		},
 		Slope: func(dydt reals, t sym.Real, y, p, x reals) {
 			v := values(t, y, p, x)
@@ -126,7 +134,7 @@ func (pr randomProblem) system() sym.System {
 				if pr.mass != nil && i < 2 {
 					dydt[i] = f[0].Scale(pr.mass.At(i, 0)).Add(f[1].Scale(pr.mass.At(i, 1)))
 				}
-				dydt[i] = dydt[i].Scale(pr.size / pr.unit)
+				dydt[i] = dydt[i].Scale(pr.sizes[i] / pr.unit)
 			}
 		},
 		Output: func(t sym.Real, y, p, x reals) reals {
@@ -134,7 +142,7 @@ func (pr randomProblem) system() sym.System {
 			return reals{v[4].Add(v[0]), v[5]}
 		},
 	}
-	jump := func(t sym.Real, y, p, x reals) { y[1] = pr.jump.traced(values(t, y, p, x)).Scale(pr.size) }
+	jump := func(t sym.Real, y, p, x reals) { y[1] = pr.jump.traced(values(t, y, p, x)).Scale(pr.sizes[1]) }
 	if pr.ownSpan {
 		sys.Span = func(_, x reals) (t0, t1 sym.Real) { return clock(x[spanInput]), clock(two) }
 	}
@@ -274,7 +282,7 @@ func TestRandomProblems(t *testing.T) {
 
 func (pr randomProblem) String() string {
 	return fmt.Sprintf("y0′ = %s\ny1′ = %s\nrest %s at %v; mass %v, span %v, times %v, dose %v, event %v, endless %v; t from %v in %v, y in %v, p in %v",
-		pr.slope[0].text, pr.slope[1].text, pr.rest.text, pr.rate, pr.mass != nil, pr.ownSpan, pr.ownTimes, pr.dose, pr.event, pr.endless, pr.origin, pr.unit, pr.size, pr.units)
+		pr.slope[0].text, pr.slope[1].text, pr.rest.text, pr.rate, pr.mass != nil, pr.ownSpan, pr.ownTimes, pr.dose, pr.event, pr.endless, pr.origin, pr.unit, pr.sizes, pr.units)
 }
 
 // differentiate returns for member m what reference does, from a Jacobian or from gradients.

@@ -62,17 +62,24 @@ func (n *errorNorm) allow(i int, noise float64) bool {
 
 func (f *floors) forgetNoise() { f.noise, f.blurred = nil, false }
 
-// allowForSums allows for what the largest value of each of a member's tangents in y
-// may leave in the others. Their size is none that a user chose a tolerance for.
+// allowForSums allows for what the largest value of each of a member's tangents in y may
+// leave in the others, since their size is none that a user chose a tolerance for. A
+// component that is in far smaller units than that one's gets as much less.
 func (n *errorNorm) allowForSums(y []float64, lane int) (looser bool) {
 	state, lanes := n.floors.state, len(n.sums)
 	for first := state; first < n.size; first += state {
-		var noise float64
-		for i := first + lane; i < first+state; i += lanes {
-			noise = max(noise, 1e-14*math.Abs(y[i]))
+		tangent, largest := y[first:], lane
+		for i := lane; i < state; i += lanes {
+			if math.Abs(tangent[i]) > math.Abs(tangent[largest]) {
+				largest = i
+			}
 		}
-		for i := first + lane; i < first+state; i += lanes {
-			looser = n.allow(i, noise) || looser
+		for i := lane; i < state; i += lanes {
+			share := 1e-14
+			if units := 1e3 * math.Abs(y[i]/y[largest]); units < 1 {
+				share *= units
+			}
+			looser = n.allow(first+i, share*math.Abs(tangent[largest])) || looser
 		}
 	}
 	return looser

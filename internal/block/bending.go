@@ -18,6 +18,7 @@ type bending struct {
 	arguments []*tape.Node  // of the functions that bend at times that are not known
 	knots     [][]float64   // where each does
 	smooth    bool          // all are smooth steps or pulses
+	corners   []bool        // steps end on those, unless they are held
 	held      []tape.Knotty // the kinks among them that are held in a branch
 	sides     int           // their arguments, which come last
 	holdable  bool          // a flow with Clocks would hold some
@@ -50,9 +51,10 @@ func (f *Flow) follow(b tape.Bends) {
 	if !f.Mass { // the knots of the rest are among the Breakpoints
 		f.sweeps = slices.DeleteFunc(b.Sweeps, func(c tape.Sweep) bool { return c.Shared && finite.Is(f.T1) })
 	}
+	field := len(b.Others) > manyBends
 	var free []tape.Knotty
 	for _, c := range b.Others {
-		switch layer, field := len(c.Arguments) > 1, len(b.Others) > manyBends; {
+		switch layer := len(c.Arguments) > 1; {
 		case (layer || field) && !f.Exacting():
 		case c.Kink != nil && f.Exacting() && locates && (layer || !field):
 			f.held, f.sides, f.clocked = append(f.held, c), f.sides+len(c.Arguments), f.clocked || layer
@@ -63,6 +65,7 @@ func (f *Flow) follow(b tape.Bends) {
 	for _, c := range slices.Concat(free, f.held) {
 		f.arguments, f.smooth = append(f.arguments, c.Arguments...), f.smooth && c.Smooth
 		f.knots = append(f.knots, slices.Repeat([][]float64{c.Knots}, len(c.Arguments))...)
+		f.corners = append(f.corners, slices.Repeat([]bool{c.Sharp && f.Exacting() && (!field || len(c.Arguments) > 1)}, len(c.Arguments))...)
 	}
 	// Many a kink is a guard that is never met, so clocks wait until one is.
 	if f.clocked = f.clocked || len(f.sweeps) > 0; !f.clocked {

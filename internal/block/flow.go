@@ -81,6 +81,7 @@ func newHidden(inputs, events, switches, states int) (h hidden) {
 
 // NewFlow returns the flow that solves m as the setup says.
 func NewFlow(m *Model, s *Setup) (*Flow, error) {
+	original := m
 	if !s.Fixed() {
 		declared := *m
 		declared.Slope, m = tape.FlattenGuards(m.Slope), &declared
@@ -99,6 +100,7 @@ func NewFlow(m *Model, s *Setup) (*Flow, error) {
 			f.timed = append(f.timed, i)
 		} else {
 			f.watched = append(f.watched, i)
+			bends.Hidden = bends.Hidden || tape.FindBends([]*tape.Node{e.When}).Hidden
 		}
 	}
 	if s.Coarse && len(switches)+len(f.watched) > 0 {
@@ -107,6 +109,11 @@ func NewFlow(m *Model, s *Setup) (*Flow, error) {
 	f.clocked = s.Clocks || m.Span != nil || len(m.Events)+len(switches) > 0 || math.IsInf(s.T1, 0) || s.Coarse && m.Times != nil
 	if !s.Fixed() { // the steps of a grid are the caller's choice
 		f.follow(bends)
+	}
+	if f.clocked && f.cuts { // it has the clocks anyway
+		clocked := *s
+		clocked.Clocks = true
+		return NewFlow(original, &clocked)
 	}
 	if f.clocked && s.Mass {
 		return nil, s.Refusal("a system with a mass matrix can have no events, switches or spans of its members' own")

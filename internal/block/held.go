@@ -5,16 +5,13 @@ import (
 	"slices"
 )
 
-// Derivatives jump at a kink, which step control resolves slowly and roughly. So where
-// it can be, a kink is held in its branch during a leg, and a lane leaves the leg just
-// past the first that turns.
+// Step control resolves a kink slowly and roughly, the more so as derivatives jump there.
+// So where it can be, a kink is held in its branch during a leg, and a lane leaves the
+// leg just past the first that turns.
 
 // leastOvershoot is the share of a step by which it passes that. It grows for as long
 // as rounding keeps the kink from turning.
 const leastOvershoot = 0x1p-48
-
-// wouldHold reports whether a solve that meets a kink is to be repeated with clocks.
-func (w *Worker) wouldHold() bool { return w.holdable && (w.Tangents > 0 || w.Trail != nil) }
 
 // noteTurn notes where the copies of a lane leave the last step for the surveyor's bends.
 func (w *Worker) noteTurn(lane int) {

@@ -27,8 +27,8 @@ type surveyor struct {
 
 	scanner    crossing.Scanner
 	bends      []float64 // of one lane, as fractions of the step
-	doubtful   bool      // an argument may have more between its samples
-	unresolved bool      // and a shorter step would tell
+	corner     bool      // one is a kink, where error estimates fail, or a sharp peak of another argument
+	unresolved bool      // there may be more between the samples, which a shorter step would tell
 }
 
 // surveying returns the assignments by which a kernel of the arguments adds up their travel.
@@ -72,7 +72,7 @@ func (w *Worker) step(s Stepper, limit float64) bool {
 		w.survey(s, from)
 		theta := 1.0
 		for l := 0; l < w.Count; l += w.Copies {
-			theta = min(theta, w.reach(s, l))
+			theta = min(theta, w.reach(s, l, from))
 		}
 		if limit = from + theta*(s.T()-from); theta == 1 || limit == from || limit == s.T() {
 			return !w.overran
@@ -133,32 +133,34 @@ func (w *Worker) takeCare(s Stepper) {
 const narrowest = 0x1p-24
 
 // reach returns the fraction of the last step that a lane can keep: up to the middle
-// of the first piece that it has both entered and left. It also notes where the lane
-// first turns a kink that is held.
-func (w *Worker) reach(s Stepper, lane int) float64 {
-	v := w.surveyor
+// of the first piece that it has both entered and left, or up to a corner. It also notes
+// where the lane first turns a kink that is held.
+func (w *Worker) reach(s Stepper, lane int, from float64) float64 {
+	v, free := w.surveyor, len(w.knots)-w.sides
 	if w.Failed(lane) {
 		return 1
 	}
-	if len(w.held) > 0 {
+	if w.sides > 0 {
 		w.takeCare(s)
-		if w.findBends(lane, len(w.knots)-w.sides, len(w.knots)); v.unresolved {
+		w.findBends(lane, free, len(w.knots))
+		w.noteTurn(lane)
+		if v.unresolved {
 			return 0.5
 		}
-		w.noteTurn(lane)
 	}
-	w.findBends(lane, 0, len(w.knots)-w.sides)
-	if !v.careful && (v.unresolved || len(v.bends) > 1 || len(v.bends) > 0 && (v.doubtful || w.wouldHold())) {
+	w.findBends(lane, 0, free)
+	if !v.careful && (v.unresolved || len(v.bends) > 1 || len(v.bends) > 0 && v.corner) {
 		w.takeCare(s)
-		w.findBends(lane, 0, len(w.knots)-w.sides)
+		w.findBends(lane, 0, free)
 	}
-	w.overran = w.overran || len(v.bends) > 0 && w.wouldHold()
 	slices.Sort(v.bends)
 	switch last := len(v.bends) - 1; {
+	case last >= 0 && v.corner && w.holdable:
+		w.overran = true
 	case last > 0 && v.bends[last]-v.bends[0] > narrowest:
 		return (v.bends[0] + v.bends[sort.SearchFloat64s(v.bends, v.bends[0]+narrowest)]) / 2
-	case last >= 0 && v.doubtful && narrowest < v.bends[0] && v.bends[0] < 1-narrowest:
-		return v.bends[0] // where that argument has its corner
+	case last >= 0 && v.corner && narrowest < v.bends[0] && v.bends[0] < 1-narrowest && math.Abs(s.T()-from) > narrowest*math.Abs(from):
+		return v.bends[0] + narrowest/2 // since the slope may be 0/0 on it
 	case v.unresolved:
 		return 0.5
 	}
@@ -168,7 +170,7 @@ func (w *Worker) reach(s Stepper, lane int) float64 {
 // findBends sets the bends of a lane to those of the arguments [from, to).
 func (w *Worker) findBends(lane, from, to int) {
 	v := w.surveyor
-	v.bends, v.doubtful, v.unresolved = v.bends[:0], false, false
+	v.bends, v.corner, v.unresolved = v.bends[:0], false, false
 	ends, sides, free := v.samples[len(v.samples)-len(v.blurred):], w.sideRows(), len(w.knots)-w.sides
 	for argument := from; argument < to; argument++ {
 		i, knots, held := argument*w.lanes+lane, w.knots[argument], argument >= free
@@ -184,9 +186,11 @@ func (w *Worker) findBends(lane, from, to int) {
 		if middle+margin < knots[0] || middle-margin > knots[len(knots)-1] || v.travel[i] <= blur {
 			continue
 		}
+		before := len(v.bends)
 		for k := sort.SearchFloat64s(knots, middle-margin); k < len(knots) && knots[k] <= middle+margin; k++ {
 			v.addBends(i, knots[k], blur*1e-13/w.RelTol, held)
 		}
+		v.corner = v.corner || w.corners[argument] && len(v.bends) > before
 	}
 }
 
@@ -214,7 +218,7 @@ func (v *surveyor) addBends(i int, knot, rounding float64, held bool) {
 	switch {
 	case len(v.bends) == before && g.Doubt() > clearance+rounding:
 		// At an end it may rest on the knot or fade away, which no step resolves.
-		v.doubtful, v.unresolved = true, v.unresolved || min(math.Abs(g.First()), math.Abs(g.Last())) > rounding+1e-15*v.travel[i]
+		v.corner, v.unresolved = true, v.unresolved || min(math.Abs(g.First()), math.Abs(g.Last())) > rounding+1e-15*v.travel[i]
 	case len(v.bends) > before && held:
 		v.unresolved = v.unresolved || g.Tail() > 1e-6*v.travel[i]+rounding
 	}

@@ -233,8 +233,26 @@ func (w *Worker) meet(s Stepper, lane int, from float64) bool {
 			k.crossed, a.reached[i], a.leapt[i] = append(k.crossed, watched), math.Abs(v), w.Row(a.signs, watched)[lane]
 		}
 	}
+	w.refuseLeap(lane, first.level, w.level(values, lane, first.level))
 	w.count(lane, first.level, chatterGap*math.Abs(w.input(w.rate)[lane])*(s.T()-from))
 	return true
+}
+
+// refuseLeap fails a lane whose level has the value v just past its zero, if that shows a
+// hidden jump. The derivatives of that time would be read off the level's slope.
+func (w *Worker) refuseLeap(lane, level int, v float64) {
+	a := &w.clocks.watch
+	if w.varied == (Varied{}) || level >= w.switches() && a.leapt[level*w.lanes+lane] > 0 {
+		return
+	}
+	var largest float64
+	for j := range crossing.Points {
+		largest = max(largest, math.Abs(w.level(a.samples[j*len(a.values):], lane, level)))
+	}
+	if math.Abs(v) > 1e-3*largest {
+		w.Fail(lane, w.NewError(w.input(w.now)[lane], Undeclared, "the function of %s leaps across zero, and derivatives cannot allow for that "+
+			"unless the leap is written with sym.Where, or its time is an event with At", w.levelName(level)))
+	}
 }
 
 // justBefore returns the last fraction of the step before a lane's cut at which no

@@ -30,6 +30,7 @@ type Knotty struct {
 	Arguments []*Node
 	Knots     []float64
 	Kink      *Node // the function, if it can be [Held] in a branch
+	Sharp     bool  // its slope jumps at the knots
 	Smooth    bool  // it is a smooth step or pulse, whose two knots are its edges
 }
 
@@ -49,10 +50,10 @@ func FindBends(roots []*Node) Bends {
 		case n.op == opSwitch && m.varies(n.a):
 			b.Switches = append(b.Switches, n)
 		case len(knots) > 0 && !argument.IsTime():
-			b.addCurve(argument, knots)
+			b.addCurve(n.extra.curve, argument, knots)
 		case n.isKink():
 			g, _, _ := n.branches()
-			kink := Knotty{Arguments: []*Node{g}, Knots: []float64{0}}
+			kink := Knotty{Arguments: []*Node{g}, Knots: []float64{0}, Sharp: true}
 			if perils[n] == 0 {
 				kink.Kink = n
 			}
@@ -81,7 +82,7 @@ func (b *Bends) add(m motion, n *Node, k Knotty) {
 	b.Others = append(b.Others, k)
 }
 
-func (b *Bends) addCurve(argument *Node, knots []float64) {
+func (b *Bends) addCurve(c *CurveUse, argument *Node, knots []float64) {
 	s := Sweep{Rate: Derivative(argument, Time), Knots: knots, Shared: OfTimeAlone(argument)}
 	s.Origin = Replace([]*Node{argument}, func(n, _ *Node) *Node {
 		if n.IsTime() {
@@ -94,6 +95,7 @@ func (b *Bends) addCurve(argument *Node, knots []float64) {
 	case err == nil && len(newMotion(s.Origin, s.Rate).nodes) == 0 && !s.Rate.is(0):
 		b.Sweeps = append(b.Sweeps, s)
 	case !s.Shared:
-		b.Others = append(b.Others, Knotty{Arguments: []*Node{argument}, Knots: slices.Compact(slices.Sorted(slices.Values(knots)))})
+		sharp := c.slope() == nil || c.slope().slope() == nil
+		b.Others = append(b.Others, Knotty{Arguments: []*Node{argument}, Knots: slices.Compact(slices.Sorted(slices.Values(knots))), Sharp: sharp})
 	}
 }
