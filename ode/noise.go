@@ -87,7 +87,7 @@ func (n *errorNorm) allowForSums(y []float64, lane int) (looser bool) {
 
 // allowForTime allows for the rounding of t at a jump or a cusp of a member's slope, where
 // the shortest step takes it from y0 to y1. At a singularity that would change it by more
-// than a millionth: of itself, or of the size of the state.
+// than a millionth: of itself, of the value that it is a tangent of, or of the state's size.
 func (n *errorNorm) allowForTime(y0, y1 []float64, lane int) (looser bool) {
 	lanes, noises := len(n.sums), make([]float64, 0, len(n.atol))
 	for c := range n.atol {
@@ -95,7 +95,7 @@ func (n *errorNorm) allowForTime(y0, y1 []float64, lane int) (looser bool) {
 		if n.floors.low && n.floors.peaks[lane] < floorSize {
 			scale = n.floors.peaks[lane]
 		}
-		most, change := 1e-6*(math.Abs(y0[i])+scale), math.Abs(y1[i]-y0[i])
+		most, change := 1e-6*(math.Abs(y0[i])+math.Abs(y0[i%n.floors.state])+scale), math.Abs(y1[i]-y0[i])
 		if !(change <= most) {
 			return false
 		}
