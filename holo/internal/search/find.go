@@ -141,12 +141,16 @@ func (f *Finder) noise(ctx context.Context) {
 
 // scatter tries a prior under which a rough function differs from node to node.
 // That has false minima, and annealing leads to the one nearest the guess. So until
-// the data are explained, it anneals all the way towards guesses that scatter at random.
+// the noise is reached, it anneals all the way towards guesses that scatter at random.
 func (f *Finder) scatter(ctx context.Context) {
-	const tries, shake = 24, 2
+	const (
+		tries, shake = 24, 2
+		reached      = 10 // an excess past which a minimum may be false, however small the residuals
+	)
+	doubtful := func(s *Set) bool { return !f.best.explains || !s.Sparse && !s.Loss && s.Excess > reached }
 	random, smooth := rand.New(rand.NewPCG(1, 1)), f.best
 	layered := slices.ContainsFunc(smooth.Prior, func(u *prior.Unknown) bool { return u.Nodes != nil })
-	for try := 0; f.Knots && layered && try < tries && (try == 0 || !f.best.explains); try++ {
+	for try := 0; f.Knots && layered && try < tries && (try == 0 || slices.ContainsFunc(f.best.Sets, doubtful)); try++ {
 		other, added := smooth.afresh(0), false
 		for k, u := range smooth.Prior {
 			added = (u.Rough() || !smooth.explains) && other.Prior[k].AddScatter(random, shake*float64(min(try, 1))) || added
