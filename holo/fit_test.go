@@ -172,6 +172,33 @@ func TestScalarsThatOnlyAppearTogether(t *testing.T) {
 	}
 }
 
+// The default prior of a number says nothing of the scale on which it acts.
+func TestNumberFarUnderItsPrior(t *testing.T) {
+	const rate, noise = 4e-4, 1e-2
+	d := holo.Data{X: []float64{1000, 2000, 4000, 8000}, Columns: make([]holo.Column, 1), Uses: []string{"rate"}}
+	var information float64
+	for _, x := range d.X {
+		y := math.Exp(-rate * x)
+		d.Columns[0].Values, d.Columns[0].Errors = append(d.Columns[0].Values, y), append(d.Columns[0].Errors, noise)
+		information += x * x * y * y / (noise * noise)
+	}
+	d.Bind = func(_ *holo.Model, x []float64, _ float64) (holo.Predictor, error) {
+		return func(_ context.Context, dst, jac, p []float64) error {
+			for i := range x {
+				dst[i] = math.Exp(-p[0] * x[i])
+			}
+			for i := range jac {
+				jac[i] = -x[i] * dst[i]
+			}
+			return nil
+		}, nil
+	}
+	got := mustFit(t, holo.Problem{Scalars: []holo.Scalar{{Name: "rate", Value: 1e-4}}, Data: []holo.Data{d}}, nil).Scalar("rate")
+	if ratio := got.Error * math.Sqrt(information); math.Abs(got.Value-rate) > got.Error/3 || ratio < 0.95 || ratio > 1.5 {
+		t.Errorf("got %v, want %v ± %.2g", got, rate, 1/math.Sqrt(information))
+	}
+}
+
 func TestMisfitComesBesideTheResult(t *testing.T) {
 	wavy, boastful := transform(200, 10, 1e-5), transform(200, 10, 1e-5)
 	for i, x := range wavy.X {

@@ -137,9 +137,11 @@ func (r *run) exhausted(budget int) fit.Stop {
 
 // advance takes a step, or reports that none is left worth taking.
 func (r *run) advance(ctx context.Context) (settled bool, err error) {
+	const poor, useless = 4, 50 // by how much a step falls short of its promise
 	theta := r.Prior.Theta()
 	floats.Div(theta, r.widths)
-	loss, nothing, near, hot := floats.Dot(theta, theta), 0.05, 2.0, false // in χ²
+	nothing, near := 0.05, 2.0 // gains in χ²: a fifth of a standard error, and about one
+	loss, hot := floats.Dot(theta, theta), false
 	for _, s := range r.Sets {
 		// Where the data are as exact as the solver, every evaluation brings new
 		// rounding, and the gain that it promises never goes to zero.
@@ -151,7 +153,7 @@ func (r *run) advance(ctx context.Context) (settled bool, err error) {
 	}
 	gain, last := loss-r.least(), r.lastGain
 	r.lastGain = gain
-	if gain < nothing || max(gain, last) < near && gain > last/4 {
+	if gain < nothing || max(gain, last) < near && gain > last/poor {
 		r.cooling, r.lastGain = 10*r.cooling, math.Inf(1)
 		return !hot, nil
 	}
@@ -161,14 +163,14 @@ func (r *run) advance(ctx context.Context) (settled bool, err error) {
 	if err != nil || gain < near {
 		return false, err
 	}
-	if loss-after < gain/4 {
+	if loss-after < gain/poor {
 		r.reheat()
 		for _, s := range r.Sets {
 			s.bound = nil // the predictor's limits may no longer suit the model
 		}
 	}
 	r.stalls++
-	if loss-after > gain/50 {
+	if loss-after > gain/useless {
 		r.stalls = 0
 	}
 	return false, nil
@@ -178,13 +180,14 @@ func (r *run) advance(ctx context.Context) (settled bool, err error) {
 // promises to remove a share of it, and returns the new sum.
 func (r *run) step(ctx context.Context, promise float64) (float64, error) {
 	// Solves near the bounds are slow, and a model that is still far from its data
-	// has no business there.
+	// has no business there: it keeps a margin that shrinks with its residuals.
+	const share, widest = 1. / 15, 1. / 60
 	theta := r.Prior.Theta()
 	_, bound := r.Prior.Params(theta)
 	var rows, start, trust []float64
 	classes := r.trust
 	for _, set := range r.Sets {
-		rows, start, bound = append(rows, set.rows...), append(start, set.R...), min(bound, set.Relative()/15, 1./60)
+		rows, start, bound = append(rows, set.rows...), append(start, set.R...), min(bound, share*set.Relative(), widest)
 		for _, class := range set.Class {
 			trust = append(trust, classes[class])
 		}
@@ -218,7 +221,9 @@ func (r *run) step(ctx context.Context, promise float64) (float64, error) {
 		return nil
 	}}
 	floats.Mul(start, trust)
-	result, err := r.stepper.Step(ctx, problem, theta, start, jac, &fit.Settings{Scale: r.widths, Noise: 1e-16, Tol: 1e-4 * min(1, 100*promise)})
+	// The prior decides every direction, so none is to be taken for noise. A step is not
+	// worth shortening once it would bring under a hundredth of the promise.
+	result, err := r.stepper.Step(ctx, problem, theta, start, jac, &fit.Settings{Scale: r.widths, Noise: 1e-16, Tol: min(1e-4, promise/100)})
 	if err != nil {
 		return 0, err
 	}

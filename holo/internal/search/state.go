@@ -79,8 +79,9 @@ func (s *Set) Relative() float64 {
 	return floats.Norm(s.R, 2) / max(s.Signal, math.SmallestNonzeroFloat64)
 }
 
-// The range of the tolerance that a predictor is given.
-const loosest, tightest = 1e-7, 1e-15
+// The range of the tolerance that a predictor is given, the rungs on the way, and the
+// factor by which it is raised after a failure.
+const loosest, tightest, rung, easing = 1e-7, 1e-15, 1e4, 30
 
 // tolerance returns the relative error of a prediction that the next step can
 // ignore. It falls in a few large steps, since each needs a new predictor.
@@ -88,7 +89,7 @@ func (s *Set) tolerance() float64 {
 	tol := 1e-10 // if nothing gives the scale of the predictions
 	if s.Signal > 0 {
 		tol = max(1, s.Excess/maxCooling) / s.Signal
-		tol = min(math.Pow(10, 1+4*math.Floor((math.Log10(tol)-1)/4)), loosest)
+		tol = loosest / math.Pow(rung, max(0, math.Ceil(math.Log(loosest/tol)/math.Log(rung))))
 	}
 	return max(tol, s.finest, tightest)
 }
@@ -126,14 +127,16 @@ func (s *Set) take(r []float64) {
 // that are accurate enough for the next step. Where a solve fails it asks for less
 // accuracy from then on, which helps if rounding is to blame.
 func (s *Set) linearise(ctx context.Context, at prior.Prior, params []float64) (err error) {
-	const near = 0.1 // a change of the model that a predictor can follow
+	const (
+		near   = 0.1  // a change of the model that a predictor can follow
+		slight = 1e-8 // one whose square is lost in rounding, so that the derivatives still serve
+	)
 	n, values := len(params), at.Values(make([]float64, len(params)), at.Theta())
-	if tol := s.tolerance(); tol < s.tol || tol > 1e4*s.tol || !floats.EqualApprox(values, s.bound, near) {
+	if tol := s.tolerance(); tol < s.tol || tol > 2*rung*s.tol || !floats.EqualApprox(values, s.bound, near) {
 		s.tol, s.bound, s.at = tol, values, nil
 		s.predict, err = s.Bind(at, s.Points, s.tol)
 	}
-	// The derivatives still serve if the square of the move is lost in the noise.
-	if err == nil && (s.at == nil || math.Pow(floats.Distance(values, s.at, math.Inf(1)), 2)*s.Signal > 1 || s.Loss) {
+	if err == nil && (s.at == nil || floats.Distance(values, s.at, math.Inf(1)) > slight) {
 		s.at = values
 		s.Out, s.rows, err = s.evaluate(ctx, params, n)
 	} else if err == nil {
@@ -149,7 +152,7 @@ func (s *Set) linearise(ctx context.Context, at prior.Prior, params []float64) (
 		if ctx.Err() != nil || s.tol >= loosest || errors.Is(err, effort.ErrSpent) {
 			return fmt.Errorf("%s: %w", s.Name, err)
 		}
-		s.finest = min(30*s.tol, loosest)
+		s.finest = min(easing*s.tol, loosest)
 		return s.linearise(ctx, at, params)
 	}
 	s.effort.Accept()
