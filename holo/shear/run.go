@@ -20,6 +20,9 @@ import (
 const (
 	pointSize = 3 // ω, Re η, Im η
 	batchSize = 512
+
+	// Past so many points, a shuffle takes longer than the epoch that follows it.
+	maxShuffled = 1 << 16
 )
 
 // The schedule, which the paper omits. The validation loss is checked every
@@ -105,8 +108,11 @@ func (t *trainer) run(ctx context.Context, reg regulariser, rng *rand.Rand) (Tra
 		return Training{}, err
 	}
 	r := &runner{
-		trainer: t, solver: solver, rng: rng, points: slices.Clone(t.data[len(t.validation):]),
+		trainer: t, solver: solver, rng: rng, points: t.data[len(t.validation):],
 		w: make([]float64, t.Layers), grad: make([]float64, t.Layers), out: make([]float64, len(t.data)/pointSize),
+	}
+	if len(r.points) <= pointSize*maxShuffled {
+		r.points = slices.Clone(r.points)
 	}
 	for range maxDraws {
 		for n := range r.w {
@@ -187,8 +193,12 @@ func (r *runner) step(ctx context.Context, p phase, penalty func(grad, w []float
 	return nil
 }
 
-// nextBatch deals the next points, shuffled anew in each epoch.
+// nextBatch deals the next points, shuffled anew in each epoch. Those of a long table
+// stay in the trainer's random order, and are dealt from anywhere in it.
 func (r *runner) nextBatch() []float64 {
+	if n := len(r.points) / pointSize; n > maxShuffled {
+		return r.points[pointSize*r.rng.IntN(n-batchSize):][:pointSize*batchSize]
+	}
 	if len(r.rest) == 0 {
 		r.rest = r.points
 		if n := len(r.points) / pointSize; n > batchSize {
