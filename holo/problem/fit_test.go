@@ -148,3 +148,16 @@ func TestAFieldMayStartAsRounding(t *testing.T) {
 		t.Errorf("w(1) is %v, want -0.5", w)
 	}
 }
+
+// A few masses can be taken for noisy ones of a simple dilaton, or for exact ones of another.
+func TestAShortSpectrumLeavesABandThatHolds(t *testing.T) {
+	text, n := example(t, "softwall"), []float64{0, 1, 2, 3, 4, 5, 6, 7}
+	for _, truth := range []string{"z^2 + 0.3*sin(z)^2", "0.8*z^2 + 0.3*z^2*exp(-z)"} {
+		masses, err := load(t, text, set("Phi="+truth)).Solve(t.Context(), nil, n)
+		if err != nil {
+			t.Fatal(err)
+		}
+		result := fit(t, load(t, text, nil).NewData(n, holo.Column{Values: masses[0]}))
+		checkCurve(t, result, "Phi", strings.ReplaceAll(truth, "z", "x"), 0)
+	}
+}
