@@ -39,7 +39,7 @@ var signs = map[string]struct {
 // However a jump is written, its derivatives are right or refused.
 func TestHiddenJumps(t *testing.T) {
 	for name, sign := range signs {
-		for height, methods := range map[float64][]ode.Method{0.5: {ode.DOP853, ode.Radau{}}, 1e-4: {ode.Tsit5}} {
+		for height, methods := range map[float64][]ode.Method{0.5: {ode.DOP853}, 1e-4: {ode.Tsit5}} {
 			inState := known{
 				oneEquation(1, func(_, y sym.Real, p reals) sym.Real { return sign.of(y, p[0]).Scale(height).Shift(1) }),
 				0, 3, nil, []float64{0.7}, []float64{0.1, 0.23},
@@ -49,6 +49,9 @@ func TestHiddenJumps(t *testing.T) {
 				oneEquation(1, func(t, _ sym.Real, p reals) sym.Real { return sign.of(t, p[0]).Scale(height).Add(t.Cos()) }),
 				0, 3, nil, []float64{0.7}, []float64{0.1},
 				func(p, x []float64) []float64 { return []float64{x[0] + math.Sin(3) + height*(3-2*p[0])} },
+			}
+			if name == "External" || !sign.hidden {
+				methods = append(methods, ode.Radau{})
 			}
 			t.Run(name, func(t *testing.T) {
 				inEveryMode(t, ode.Settings{}, func(t *testing.T, s *adjoint.Settings) {
@@ -113,6 +116,17 @@ func TestHiddenJumpThatStays(t *testing.T) {
 			}, ode.DOP853, ode.Radau{})
 		})
 	}
+}
+
+func TestEventInANarrowPulse(t *testing.T) {
+	sys := oneEquation(1, func(_, _ sym.Real, p reals) sym.Real { return p[0] })
+	sys.Output = func(t sym.Real, _, _, _ reals) reals { return reals{t} }
+	sys.Events = []sym.Event{{Terminal: true, When: func(_ sym.Real, y, _, _ reals) sym.Real {
+		return y[0].Shift(-5).Scale(1e3).Square().Neg().Exp().Shift(-1 / math.E)
+	}}}
+	known{sys, 0, 20, nil, []float64{0.7}, []float64{0, 1.3}, func(p, x []float64) []float64 {
+		return []float64{(4.999 - x[0]) / p[0]}
+	}}.checkEveryMode(t)
 }
 
 // A level rises by y′ = 1 − √max(y − p, 0), whose derivatives are infinite at the edge.

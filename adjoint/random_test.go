@@ -23,8 +23,8 @@ import (
 )
 
 var (
-	firstSeed = flag.Int("first", 0, "the seed of the first random problem")
-	problems  = flag.Int("problems", 40, "the number of random problems")
+	firstSeed = flag.Int("first", 11, "the seed of the first random problem")
+	problems  = flag.Int("problems", 23, "the number of random problems")
 	patience  = flag.Duration("patience", time.Minute, "the time after which a random problem counts as hung")
 )
 

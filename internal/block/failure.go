@@ -13,9 +13,9 @@ import (
 
 // Failings are the errors of a block's members.
 type Failings struct {
-	failed   [vec.Double]error
-	failures int
-	overran  bool // one was only being carried along, past its last output time
+	failed      [vec.Double]error
+	failures    int
+	needsClocks bool // the solve has met what only a flow with Clocks can follow
 }
 
 // Fail records err for a lane, unless it is nil, or the lane is spare or has
@@ -77,7 +77,7 @@ func (w *Worker) Blank(dst []float64, n int) {
 func (w *Worker) collect(s Stepper, err error) bool {
 	lanes := s.Failures()
 	for _, l := range lanes[w.collected:] {
-		w.overran = w.overran || w.carried(l)
+		w.needsClocks = w.needsClocks || w.carried(l)
 		w.Fail(l, s.Failure(l, w.Time))
 	}
 	w.collected = len(lanes)
@@ -98,7 +98,7 @@ func (w *Worker) carried(lane int) bool {
 func (w *Worker) findOverflows(y []float64) {
 	for i, v := range y {
 		if l := i % w.lanes; !finite.Is(v) && w.carried(l) {
-			w.overran = w.overran || w.outputs.next[l] < 0 || finite.Is(w.state(w.outputs.next[l])[i])
+			w.needsClocks = w.needsClocks || w.outputs.next[l] < 0 || finite.Is(w.state(w.outputs.next[l])[i])
 		}
 	}
 }

@@ -100,7 +100,7 @@ func NewFlow(m *Model, s *Setup) (*Flow, error) {
 			f.timed = append(f.timed, i)
 		} else {
 			f.watched = append(f.watched, i)
-			bends.Hidden = bends.Hidden || tape.FindBends([]*tape.Node{e.When}).Hidden
+			bends.AddWatched(e.When)
 		}
 	}
 	if s.Coarse && len(switches)+len(f.watched) > 0 {

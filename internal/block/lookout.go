@@ -139,7 +139,7 @@ func (w *Worker) pursue(i int, least float64) {
 	if !found || math.Abs(slope(b)-slope(a)) > math.Abs(height)/2 {
 		return
 	}
-	w.overran = w.overran || w.cuts
+	w.needsClocks = w.needsClocks || w.cuts
 	w.Fail(lane, w.NewError(w.Time(lane, o.from+a*(o.to-o.from)), Undeclared,
 		"%s jumps, and its derivatives cannot allow for that unless it is written with sym.Where; "+
 			"look for a branch in an External, a quotient whose denominator passes zero, or a smooth step that is too steep",

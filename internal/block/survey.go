@@ -75,7 +75,7 @@ func (w *Worker) step(s Stepper, limit float64) bool {
 			theta = min(theta, w.reach(s, l, from))
 		}
 		if limit = from + theta*(s.T()-from); theta == 1 || limit == from || limit == s.T() {
-			return !w.overran
+			return !w.needsClocks
 		}
 	}
 	return false
@@ -156,7 +156,7 @@ func (w *Worker) reach(s Stepper, lane int, from float64) float64 {
 	slices.Sort(v.bends)
 	switch last := len(v.bends) - 1; {
 	case last >= 0 && v.corner && w.holdable:
-		w.overran = true
+		w.needsClocks = true
 	case last > 0 && v.bends[last]-v.bends[0] > narrowest:
 		return (v.bends[0] + v.bends[sort.SearchFloat64s(v.bends, v.bends[0]+narrowest)]) / 2
 	case last >= 0 && v.corner && narrowest < v.bends[0] && v.bends[0] < 1-narrowest && math.Abs(s.T()-from) > narrowest*math.Abs(from):

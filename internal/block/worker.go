@@ -153,7 +153,7 @@ func (w *Worker) EvalStagesIn(s *Stages, states, kept vec.Matrix) {
 
 // Solve solves the block with s. An error is that of the context, or [ErrNeedsClocks].
 func (w *Worker) Solve(ctx context.Context, s Stepper) error {
-	if w.AnyFailed() || w.overran {
+	if w.AnyFailed() || w.needsClocks {
 		w.Failings = Failings{}
 	}
 	s.SetContext(ctx)
@@ -164,7 +164,7 @@ func (w *Worker) Solve(ctx context.Context, s Stepper) error {
 	} else {
 		w.solveTogether(s)
 	}
-	if ctx.Err() == nil && w.overran {
+	if ctx.Err() == nil && w.needsClocks {
 		return ErrNeedsClocks
 	}
 	w.finishOutputs()

@@ -67,6 +67,14 @@ func FindBends(roots []*Node) Bends {
 	return b
 }
 
+// AddWatched adds what could hide the zeros of a function that is no part of the slope.
+// A search for those sees its kinks, but not past where it is flat.
+func (b *Bends) AddWatched(g *Node) {
+	more := FindBends([]*Node{g})
+	b.Hidden, b.Shared, b.Timed = b.Hidden || more.Hidden, b.Shared && more.Shared, append(b.Timed, more.Timed...)
+	b.Others = append(b.Others, slices.DeleteFunc(more.Others, func(k Knotty) bool { return !k.Smooth })...)
+}
+
 // add adds the bends of the function n of one argument, which may be a vector.
 func (b *Bends) add(m motion, n *Node, k Knotty) {
 	switch argument := k.Arguments[0]; {
