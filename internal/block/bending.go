@@ -26,6 +26,7 @@ type bending struct {
 	// For the lookout.
 	mayJump bool   // without a switch
 	cuts    bool   // or at one that only a flow with Clocks declares
+	opaque  bool   // or anywhere, in Go code
 	varied  Varied // the columns that could move such a jump
 }
 
@@ -47,7 +48,7 @@ const manyBends = 64
 // follow chooses how to heed each bend, and gives the flow clocks if that needs them.
 func (f *Flow) follow(b tape.Bends) {
 	locates := !f.Coarse && !f.Mass
-	f.bending = bending{bends: b.Timed, sharedBends: b.Shared, smooth: true, mayJump: b.Hidden, cuts: b.Cuts && locates && !f.Clocks}
+	f.bending = bending{bends: b.Timed, sharedBends: b.Shared, smooth: true, mayJump: b.Hidden, opaque: b.Opaque, cuts: b.Cuts && locates && !f.Clocks}
 	if !f.Mass { // the knots of the rest are among the Breakpoints
 		f.sweeps = slices.DeleteFunc(b.Sweeps, func(c tape.Sweep) bool { return c.Shared && finite.Is(f.T1) })
 	}

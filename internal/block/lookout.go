@@ -13,7 +13,8 @@ import (
 // but the derivatives then miss how the jump moves. Whatever hides it, such a jump
 // shows in the steps: they are rejected until one is short enough to cross it, unless
 // they happen to end on it. So a lookout examines the slope along the short steps that
-// follow a rejection, and across the breakpoints.
+// follow a rejection, and across the breakpoints. Go code may well have a jump too small
+// for that, so a slope with any is examined along every step.
 type lookout struct {
 	watchfulness
 	path
@@ -53,19 +54,24 @@ func (w *Worker) lookOut(s Stepper, from, unit float64) {
 		return
 	}
 	o, h := &w.lookout, unit*math.Abs(s.T()-from)
-	if o.longest = max(o.longest, h); collapse*h < o.longest {
-		if rejected := s.Work().Rejected; rejected != o.rejected {
-			o.rejected, o.wary = rejected, warySteps
-		}
-		if o.wary--; o.wary >= 0 {
-			o.path = path{from, s.T(), s.Before(), s.Y()}
-			w.examine(s, crossing.Points[:], o.longest/unit)
-		}
+	o.longest = max(o.longest, h)
+	if w.opaque || collapse*h < o.longest && o.followsRejection(s) {
+		o.path = path{from, s.T(), s.Before(), s.Y()}
+		w.examine(s, crossing.Points[:], o.longest/unit)
 	}
 	if _, found := slices.BinarySearch(w.Breaks(), s.T()); found && s.T() != w.T1 || w.clocked && s.T() == 1 {
 		o.path = path{s.T(), s.T(), s.Y(), s.Y()}
 		w.examine(s, []float64{0, 1}, o.longest/unit)
 	}
+}
+
+// followsRejection reports whether the last step is among the first after a rejected one.
+func (o *watchfulness) followsRejection(s Stepper) bool {
+	if rejected := s.Work().Rejected; rejected != o.rejected {
+		o.rejected, o.wary = rejected, warySteps
+	}
+	o.wary--
+	return o.wary >= 0
 }
 
 // examine samples the slope at the points of the path, and searches the roughest
@@ -99,12 +105,13 @@ func (w *Worker) roughest(s Stepper, lane int, length float64) (worst int, least
 	for i := lane; i < len(o.response); i += w.lanes {
 		var g crossing.Samples
 		Gather(g[:], o.samples[i:], len(o.y))
-		roughness := g.Tail()
+		roughness, size := g.Tail(), max(math.Abs(g.First()), math.Abs(g.Last()))
 		if o.from == o.to {
-			roughness = math.Abs(g[1]-g[0]) / 10
+			roughness, size = math.Abs(g[1]-g[0])/10, math.Abs(g[0])
 		}
-		// Less may be rounding: of the arguments, even at a cusp, or of the slope itself.
-		floor := max(10*s.Tolerance(i)/length, 1e-4*o.response[i], 1e-7*math.Abs(g[0]))
+		// Less may be the rounding of the arguments, even at a cusp, or the error of Go code
+		// that iterates or works in single precision.
+		floor := max(s.Tolerance(i)/length, 1e-4*o.response[i], 1e-6*size)
 		if floor > 0 && roughness > most*floor {
 			worst, least, most = i, floor, roughness/floor
 		}

@@ -8,6 +8,7 @@ type Bends struct {
 	Switches []*Node // those whose function changes during a solve, each after those under it
 	Cuts     bool    // a complex root may cross its cut; see [DeclareJumps]
 	Hidden   bool    // there may be a jump that is no switch
+	Opaque   bool    // and Go code, of which nothing is known
 
 	Timed  []*Node // functions of the time, but not of the state, at whose zeros there are bends
 	Shared bool    // none of them differs between members
@@ -44,7 +45,7 @@ var edges = map[Op][]float64{
 // FindBends returns the bends under the roots.
 func FindBends(roots []*Node) Bends {
 	m := newMotion(roots...)
-	b, perils := Bends{Cuts: m.hasAny(opSignBit), Hidden: m.mayJump(), Shared: true}, m.perils()
+	b, perils := Bends{Cuts: m.hasAny(opSignBit), Hidden: m.mayJump(), Opaque: m.hasAny(opCall), Shared: true}, m.perils()
 	for _, n := range m.nodes {
 		switch argument, knots := n.Knots(); {
 		case n.op == opSwitch && m.varies(n.a):
