@@ -49,6 +49,9 @@ func (m *memo) place(step, stage int) []float64 {
 
 // places is place for the stages between the first and the end of a step, a row each.
 func (m *memo) places(step int) vec.Matrix {
+	if m == nil {
+		return vec.Matrix{}
+	}
 	if m.at(step, 0) == nil {
 		return vec.Matrix{Data: m.spare[1]}
 	}

@@ -74,13 +74,9 @@ func (r *recorder) Eval(stage int, y, dydt []float64) {
 
 // EvalStages forms the states in the log itself. A probe spills into the place of
 // the next stage, which overwrites it.
-func (r *recorder) EvalStages(s *block.Stages) {
-	states, kept := vec.Matrix{Data: s.Work}, vec.Matrix{}
+func (r *recorder) EvalStages(s *vec.Stages) {
 	if l := r.log; l.open() {
-		states = vec.Matrix{Data: l.states(l.step), Stride: l.width}
+		s.States = vec.Matrix{Data: l.states(l.step), Stride: l.width}
 	}
-	if r.memo != nil {
-		kept = r.memo.places(r.log.step)
-	}
-	r.EvalStagesIn(s, states, kept)
+	r.KeepStages(s, r.memo.places(r.log.step))
 }

@@ -19,7 +19,7 @@ type explicit struct {
 	haveEnd bool      // the last attempt evaluated the slope at its end
 
 	stager block.Stager // nil if the stages are evaluated one by one
-	stages block.Stages
+	stages vec.Stages
 
 	weights      []float64 // of all slopes, in each term of the interpolant
 	basis, mixed []float64 // scratch: the factor of each term, and of each slope, at one time
@@ -43,7 +43,7 @@ func (m *Tableau) newScheme(s *Stepper) (scheme, error) {
 		copy(e.weights[i*len(e.mixed):], w)
 	}
 	e.stager, _ = s.block.(block.Stager)
-	e.stages = block.Stages{K: e.k, Work: s.work, A: m.A}
+	e.stages = vec.Stages{K: e.k, A: m.A}
 	s.slope = e.row(0)
 	s.control.setOrder(m.errorExponent())
 	if len(m.ELow) > 0 {
@@ -90,7 +90,7 @@ func (e *explicit) attempt(end float64, estimate bool) float64 {
 func (e *explicit) takeStages(h float64) {
 	s, a := e.Stepper, e.tab.A
 	if e.stager != nil {
-		e.stages.Y, e.stages.H = s.y, h
+		e.stages.Y, e.stages.H, e.stages.States = s.y, h, vec.Matrix{Data: s.work}
 		e.stager.EvalStages(&e.stages)
 		s.stats.Evals += len(a) - 1
 		return

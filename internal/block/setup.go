@@ -3,6 +3,8 @@ package block
 import (
 	"context"
 	"math"
+
+	"github.com/holode/holode/internal/vec"
 )
 
 // A Setup is what the settings of package ode say about a solve, once checked.
@@ -76,15 +78,8 @@ type RHS interface {
 // A Stager is an RHS that takes the stages of an explicit step in one call, which is
 // faster.
 type Stager interface {
-	// EvalStages sets each row i of K but the first to the slope at Y + H·Σⱼ A[i][j]·K[j].
-	EvalStages(*Stages)
-}
-
-// Stages are those of an explicit step. Work has room for a state.
-type Stages struct {
-	Y, K, Work []float64
-	H          float64
-	A          [][]float64
+	// EvalStages sets their slopes. It may form the states elsewhere.
+	EvalStages(*vec.Stages)
 }
 
 // A Stepper is an ode.Stepper for a block.

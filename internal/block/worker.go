@@ -134,22 +134,10 @@ func (w *Worker) Eval(stage int, y, dydt []float64) {
 }
 
 // EvalStages implements [Stager].
-func (w *Worker) EvalStages(s *Stages) { w.EvalStagesIn(s, vec.Matrix{Data: s.Work}, vec.Matrix{}) }
+func (w *Worker) EvalStages(s *vec.Stages) { w.KeepStages(s, vec.Matrix{}) }
 
-// EvalStagesIn is EvalStages with a row of states for the state of each stage and,
-// if the flow has a Store, a row of kept for that.
-func (w *Worker) EvalStagesIn(s *Stages, states, kept vec.Matrix) {
-	f, n := w.slope, len(s.Y)
-	for i := 1; i < len(s.A); i++ {
-		state := states.Data[i*states.Stride:][:n]
-		f.Memory[tape.State], f.Memory[tape.Out] = state, s.K[i*n:]
-		if kept.Data != nil {
-			w.Keep(kept.From(i, 0).Data)
-		}
-		vec.Combine(state, s.Y, s.H, s.A[i], s.K, n)
-		f.Run(w.offset + i)
-	}
-}
+// KeepStages is EvalStages with a row of kept for the flow's Store at each stage.
+func (w *Worker) KeepStages(s *vec.Stages, kept vec.Matrix) { w.slope.RunStages(s, w.offset, kept) }
 
 // Solve solves the block with s. An error is that of the context, or [ErrNeedsClocks].
 func (w *Worker) Solve(ctx context.Context, s Stepper) error {

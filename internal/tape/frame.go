@@ -84,6 +84,21 @@ func (f *Frame) Run(i int) {
 	r.last.Run(&f.Memory, lanes)
 }
 
+// RunStages takes the stages of a step on whole rows, at the times of the last Prepare
+// from the offset on. If the kernel has a [Store], each stage has a row of kept for it.
+func (f *Frame) RunStages(s *vec.Stages, offset int, kept vec.Matrix) {
+	m, n := &f.Memory, len(s.Y)
+	m[shared] = f.shared[offset:]
+	if len(f.member.calls) == 0 && f.member.last.RunStages(m, f.Width, s, vec.Slope{State: &m[State], Result: &m[Out], Scalars: &m[shared]}) {
+		return
+	}
+	for i := 1; i < len(s.A); i++ {
+		m[State], m[Out], m[Kept] = s.States.From(i, 0).Data[:n], s.K[i*n:], kept.From(i, 0).Data
+		vec.Combine(m[State], s.Y, s.H, s.A[i], s.K, n)
+		f.Run(offset + i)
+	}
+}
+
 // Link ties l to the frame as it stands, so that it does the same as Run(0) on rows of
 // [vec.Nodes]. It reports false if the kernel calls Go, and then only Run will do.
 func (f *Frame) Link(l *vec.Linked) bool {

@@ -67,14 +67,40 @@ func (p *Program) run(m *Memory, width int) {
 		runGo(code, m, width)
 		return
 	}
-	for {
-		stop := runOn(&code[0], m, machines[active][uint(width)/8])
-		if code[stop].op == end {
-			return
-		}
-		code[stop].mend(m, width)
-		code = code[stop+1:]
+	machine := machines[active][uint(width)/8]
+	if stop := runOn(&code[0], m, machine); code[stop].op != end {
+		finish(code[stop:], m, width, machine)
 	}
+}
+
+// finish takes up code whose first instruction the machine has left to Go.
+func finish(code []instruction, m *Memory, width int, machine *machine) {
+	for code[0].op != end {
+		code[0].mend(m, width)
+		code = code[1+runOn(&code[1], m, machine):]
+	}
+}
+
+func (p *Program) runStages(m *Memory, width int, s *Stages, at Slope) bool {
+	if active == portable {
+		return false
+	}
+	code, width := p.listing(width)
+	machine, n, scalars := machines[active][uint(width)/8], len(s.Y), *at.Scalars
+	_, _ = s.K[len(s.A)*n-1], s.States.at(len(s.A)-1, n-1)
+	for i := 1; i < len(s.A); i++ {
+		state, coef := s.States.Data[i*s.States.Stride:], s.A[i][:i]
+		*at.State, *at.Result, *at.Scalars = state, s.K[i*n:], scalars[i:]
+		if x86 && active == avx512 {
+			combineAVX512(&state[0], &s.Y[0], &coef[0], &s.K[0], n, i, n, s.H)
+		} else {
+			combineBasic(&state[0], &s.Y[0], &coef[0], &s.K[0], n, i, n, s.H)
+		}
+		if stop := runOn(&code[0], m, machine); code[stop].op != end {
+			finish(code[stop:], m, width, machine)
+		}
+	}
+	return true
 }
 
 func (l *Linked) link() {

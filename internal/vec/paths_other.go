@@ -21,6 +21,8 @@ func (p *Program) run(m *Memory, width int) {
 	runGo(code, m, width)
 }
 
+func (*Program) runStages(*Memory, int, *Stages, Slope) bool { return false }
+
 func (*Linked) link() {}
 
 func (l *Linked) run() { l.program.Run(l.memory, Nodes) }
