@@ -154,6 +154,7 @@ func TestNarrowPulses(t *testing.T) {
 		"hat":      {1, func(u sym.Real) sym.Real { return one.Sub(u.Abs()).ReLU() }},
 		"parabola": {4. / 3, func(u sym.Real) sym.Real { return one.Sub(u.Square()).ReLU() }},
 		"product":  {1. / 6, func(u sym.Real) sym.Real { return u.ReLU().Mul(one.Sub(u).ReLU()) }},
+		"cone":     {0.8 - 0.36*math.Asinh(0.8/0.6), func(u sym.Real) sym.Real { return one.Sub(u.Hypot(sym.Const(0.6))).ReLU() }},
 		"ramps":    {1, ramps},
 		"layer": {1, func(u sym.Real) sym.Real {
 			return sym.Dot(constants(1, -2, 1), sym.Layer(sym.Real.ReLU, constants(1, 1, 1), reals{u}, constants(1, 0, -1)))

@@ -72,7 +72,7 @@ func (s *Stepper) failNotFinite(v []float64, kind error, format, name string) {
 // failUnderflow fails the members that reject even the shortest step, unless that is
 // for rounding noise which their tolerances can allow for.
 func (s *Stepper) failUnderflow() {
-	hint, n := s.coarseTime(), &s.norm
+	hint, n, failures := s.coarseTime(), &s.norm, len(s.members.failed)
 	if radauOf(s.method).Mass != nil {
 		hint += "; algebraic equations must have index 1, and tolerances above their rounding error"
 	}
@@ -92,7 +92,9 @@ func (s *Stepper) failUnderflow() {
 		s.fail(lane, cmp.Or(err, errorAt(s.t, ErrStepSize,
 			"%s may be singular here; if the right-hand side jumps, list the time in Breakpoints%s", s.fastest(lane), hint)))
 	}
-	s.control.restart()
+	if len(s.members.failed) > failures { // the others need no such steps
+		s.control.restart()
+	}
 }
 
 // fastest names the component of a member that the last attempt has moved by the most

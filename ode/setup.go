@@ -117,7 +117,8 @@ func (s blockStepper) Resume(y0 []float64, unit float64) error {
 	return err
 }
 
-func (s blockStepper) Retreat() {
+func (s blockStepper) Retreat(limit float64) {
+	s.control.h = math.Abs(limit - s.prev)
 	s.t, s.y, s.other = s.prev, s.other, s.y
 	s.dense, s.endSlope, s.haveSlope, s.fresh = nil, nil, false, true
 	s.onBreak = s.breaks.seek(s.t, s.dir)

@@ -101,8 +101,8 @@ type Stepper interface {
 	// Resume is Reset for a solution that is as smooth as before, from 0 to 1. Its steps
 	// go on where they were, in a time whose unit is so many times the last.
 	Resume(y0 []float64, unit float64) error
-	// Retreat takes the last adaptive step back.
-	Retreat()
+	// Retreat takes the last adaptive step back, and lets the steps grow anew from one to limit.
+	Retreat(limit float64)
 	// Read sets dst to the solution at the fraction theta of the last step.
 	Read(dst []float64, theta float64)
 	// Interpolant returns the last step in the form of package dense.

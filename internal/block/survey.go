@@ -65,7 +65,7 @@ func (v *surveyor) at(dst []float64, t float64, y []float64) []float64 {
 // step takes a step up to limit that passes over no piece. It reports whether the
 // stepper can go on.
 func (w *Worker) step(s Stepper, limit float64) bool {
-	for from := s.T(); w.collect(s, s.StepUntil(limit)); s.Retreat() {
+	for from := s.T(); w.collect(s, s.StepUntil(limit)); s.Retreat(limit) {
 		if w.surveyor == nil || w.smooth && w.inSight(s) {
 			return true
 		}
@@ -194,6 +194,10 @@ func (w *Worker) findBends(lane, from, to int) {
 	}
 }
 
+// mostPieces is enough for a polynomial that touches a knot twice, and ends the search
+// in one that is lost in underflow.
+const mostPieces = 128
+
 // addBends adds the first two places at which value i of the arguments meets a knot, as
 // the polynomial through its samples has them. They are exact if the surveyor is careful.
 func (v *surveyor) addBends(i int, knot, rounding float64, held bool) {
@@ -203,6 +207,7 @@ func (v *surveyor) addBends(i int, knot, rounding float64, held bool) {
 		g[j] = v.samples[j*len(v.blurred)+i] - knot
 	}
 	*piece = g
+	pieces := 0
 	v.scanner.Refine(g.At, 0, 1, func(a, b float64) bool {
 		for _, v := range piece {
 			clearance = min(clearance, math.Abs(v))
@@ -213,7 +218,8 @@ func (v *surveyor) addBends(i int, knot, rounding float64, held bool) {
 			}
 			v.bends = append(v.bends, b)
 		}
-		return len(v.bends) < before+2
+		pieces++
+		return len(v.bends) < before+2 && pieces < mostPieces
 	})
 	switch {
 	case len(v.bends) == before && g.Doubt() > clearance+rounding:

@@ -55,7 +55,7 @@ func FindBends(roots []*Node) Bends {
 		case n.isKink():
 			g, _, _ := n.branches()
 			kink := Knotty{Arguments: []*Node{g}, Knots: []float64{0}, Sharp: true}
-			if perils[n] == 0 {
+			if perils[n] == 0 || perils[n] == steepened && n.rate == perUnit {
 				kink.Kink = n
 			}
 			b.add(m, n, kink)

@@ -29,8 +29,9 @@ func Held(kink *Node, sides []*Node) *Node {
 type peril uint8
 
 const (
-	divided peril = 1 << iota // it meets a denominator, and is a jump if that vanishes with it
-	bounded                   // it is under a function that may have no value on its other branch
+	divided   peril = 1 << iota // it meets a denominator, and is a jump if that vanishes with it
+	bounded                     // it is under a function that may have no value on its other branch
+	steepened                   // or that may overflow there, which the units of a layer are too mild for
 )
 
 func (m motion) perils() map[*Node]peril {
@@ -50,6 +51,8 @@ func (m motion) perils() map[*Node]peril {
 			p |= poles[n]
 		case n.isPartial():
 			p |= bounded
+		case n.hasShape(explosive):
+			p |= steepened
 		}
 		above[n.a] |= p
 		above[n.b] |= p
