@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -21,22 +22,49 @@ func Fit(ctx context.Context, settings *holo.Settings, sets ...Data) (*Result, e
 	if len(sets) == 0 || slices.ContainsFunc(sets, func(d Data) bool { return d.Observable == nil }) {
 		return nil, errors.New("observable: a fit needs data, each with its Observable")
 	}
-	o := sets[0].Observable
+	o, s := sets[0].Observable, *cmp.Or(settings, &holo.Settings{})
+	if k, err := confirm(ctx, sets, s.Start, false); err != nil {
+		return nil, fmt.Errorf("%s: the model that the fit starts from cannot be solved: %w", sets[k].label(), err)
+	}
 	var result *holo.Result
 	var verdict error
 	if o.Learn != nil {
 		result, verdict = o.Learn(ctx, sets)
 	} else {
-		result, verdict = learnLong(ctx, *cmp.Or(settings, &holo.Settings{}), sets)
+		result, verdict = learnLong(ctx, s, sets)
 	}
 	if result == nil {
 		return nil, verdict
+	}
+	if verdict == nil {
+		if k, err := confirm(ctx, sets, result.Model, true); err != nil && ctx.Err() != nil {
+			return nil, ctx.Err()
+		} else if err != nil {
+			verdict = &holo.MisfitError{Data: sets[k].label(), Index: k, Residual: result.Data[k].Residual, Symptom: "its own model cannot be solved", Cause: err.Error()}
+		}
 	}
 	result.Observable, result.Source = o.Name, o.Source
 	if verdict != nil {
 		result.Verdict = verdict.Error()
 	}
 	return &Result{Result: result, Sets: sets}, verdict
+}
+
+// confirm returns the first table whose observable does not confirm the model, and why.
+func confirm(ctx context.Context, sets []Data, m *holo.Model, fitted bool) (int, error) {
+	for k, d := range sets {
+		if d.Observable.Confirm == nil {
+			continue
+		}
+		d, err := d.checked()
+		if err != nil { // which the fit reports
+			continue
+		}
+		if err := d.Observable.Confirm(ctx, d, m, fitted); err != nil {
+			return k, err
+		}
+	}
+	return 0, nil
 }
 
 // fit fits the problem against no rivals but those of the settings.

@@ -45,6 +45,11 @@ type Observable struct {
 	// the same values, each row's followed by its Extras.
 	Forward func(ctx context.Context, m *holo.Model, x []float64) ([]float64, error)
 
+	// Confirm, if not nil, reports a model whose solutions for a table are too inexact
+	// to fit. [Fit] asks it about the start, which is nil for the guesses, and about the
+	// fitted model. An error ends the fit, or makes it a misfit.
+	Confirm func(ctx context.Context, d Data, m *holo.Model, fitted bool) error
+
 	// Analytic and Exact are as in [holo.Data], and so is Unseen, which also gets the rows.
 	Analytic, Exact bool
 	Unseen          func(ctx context.Context, f metricfn.Func, x []float64) (holo.Unseen, error)

@@ -71,6 +71,8 @@ func (m *middle) nextCare(s *shot) care {
 	return s.care
 }
 
+var errStops = errors.New("the solution stops")
+
 // failure words the error of a member.
 func (m *middle) failure(err error) error {
 	fault, ok := errors.AsType[*ode.Error](err)
@@ -84,5 +86,5 @@ func (m *middle) failure(err error) error {
 	if m.coordinate.Op != expr.Var {
 		place = fmt.Sprintf("at %.4g%% of the span", 100*fault.T)
 	}
-	return fmt.Errorf("equations: the solution stops %s (%w); look there for a blow-up, the root of a negative number, or a pole, which other fields may avoid", place, fault.Err)
+	return fmt.Errorf("equations: %w %s (%w); look there for a blow-up, the root of a negative number, or a pole, which other fields may avoid", errStops, place, fault.Err)
 }

@@ -8,8 +8,6 @@ import (
 	"math/cmplx"
 
 	"github.com/holode/holode/holo"
-	"github.com/holode/holode/holo/observable"
-	"github.com/holode/holode/internal/thin"
 )
 
 // The tolerances of a solve that is not part of a fit. The finest is for rows along
@@ -85,12 +83,22 @@ func (b *batch) doubt(ctx context.Context, stride int) (worst float64, err error
 		if b.roots != nil && b.roots[i].Doubt > change {
 			name, change = names(b.Shoot)[0], b.roots[i].Doubt
 		}
-		worst = max(worst, change)
-		if change > tolerated {
-			return 0, b.rowError(i, fmt.Errorf("outputs: %s is uncertain by about %.0e of itself, as errors grow along the span; shorten that, integrate the other way, or look for a pole inside it", name, change))
+		if change > max(worst, tolerated) {
+			err = b.rowError(i, &uncertainError{name, change})
 		}
+		worst = max(worst, change)
 	}
-	return worst, nil
+	return worst, err
+}
+
+// An uncertainError is that of an output which moves with the tolerance, by a share of itself.
+type uncertainError struct {
+	name  string
+	share float64
+}
+
+func (e *uncertainError) Error() string {
+	return fmt.Sprintf("outputs: %s is uncertain by about %.0e of itself, as errors grow along the span; shorten that, integrate the other way, or look for a pole inside it", e.name, e.share)
 }
 
 // change returns the output that differs most between two shots, and by what share.
@@ -110,34 +118,4 @@ func (b *batch) change(s, t *shot) (name string, worst float64) {
 		}
 	}
 	return name, worst
-}
-
-// findings warns of a fit that a solve of its model does not repeat, on a sample of
-// the first table. The solution may leave a function's range, or a guess may lead to
-// another root than the fit followed.
-func findings(ctx context.Context, r *observable.Result) ([]observable.Finding, error) {
-	const sampled = 32
-	d, report := r.Sets[0], r.Data[0]
-	rows := thin.Indices(d.Len(), sampled)
-	var x []float64
-	for _, i := range rows {
-		for _, in := range d.Inputs {
-			x = append(x, in.Values[i])
-		}
-	}
-	columns, err := d.Observable.Solve(ctx, r.Model, x)
-	for c := 0; c < len(columns) && c < len(report.Fitted); c++ {
-		for k := 0; k < len(rows) && report.Fitted[c] != nil; k++ {
-			if fitted := report.Fitted[c][rows[k]]; math.Abs(columns[c][k]-fitted) > 1e-4*math.Abs(fitted)+report.Errors[c][rows[k]] {
-				err = fmt.Errorf("row %d solves to %.6g, but was fitted as %.6g; give its shoot a guess nearer to the root that is meant", rows[k]+1, columns[c][k], fitted)
-			}
-		}
-	}
-	if fault, ok := errors.AsType[*RowError](err); ok {
-		fault.Row, err = rows[fault.Row], fault
-	}
-	if err == nil || ctx.Err() != nil {
-		return nil, ctx.Err()
-	}
-	return []observable.Finding{{Label: "caution", Text: err.Error(), Key: "caution", Value: err.Error()}}, nil
 }

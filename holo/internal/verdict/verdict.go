@@ -115,6 +115,8 @@ func judge(s *search.Set, directions float64) (Report, Fault) {
 		fault.Symptom = fmt.Sprintf("the residuals (rms %.2g) are more than noise (%.2g)", r.Residual, fault.Noise)
 	case fault.Cause != "":
 		fault.Symptom = "the residuals do not look like noise"
+	case !s.Given && !s.Loss && values == 0 && r.Residual > likelihood.Computed:
+		fault.Symptom = "every value is 0, which says nothing of the noise unless the table gives its errors"
 	case !s.Given && !s.Loss && r.Relative > maxNoise:
 		fault.Symptom = fmt.Sprintf("the residuals are %.0f%% of the values, too much to take for noise unless the table gives its errors", 100*r.Relative)
 	}
