@@ -3,6 +3,7 @@ package problem
 import (
 	"bytes"
 	"encoding/json"
+	"io/fs"
 	"math"
 	"strings"
 	"testing"
@@ -10,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/holode/holode/holo"
+	"github.com/holode/holode/holo/internal/trial"
 	"github.com/holode/holode/holo/observable"
 	"github.com/holode/holode/holo/shear"
 	"github.com/holode/holode/metricfn"
@@ -159,5 +161,29 @@ func TestAShortSpectrumLeavesABandThatHolds(t *testing.T) {
 		}
 		result := fit(t, load(t, text, nil).NewData(n, holo.Column{Values: masses[0]}))
 		checkCurve(t, result, "Phi", strings.ReplaceAll(truth, "z", "x"), 0)
+	}
+}
+
+func TestShortTableFarFromTheGuessIsNotTakenForNoise(t *testing.T) {
+	const table = `x0,time,position
+1,5.5,0.33684075195
+-2.5,9,-1.28627851904
+2.5,1.5,1.77079230111
+1,7,0.657367582966
+2.5,9,1.28627851904
+1,1.5,0.205492685882
+-2.5,5,1.7490017854
+1,2.5,-0.590616338072
+-2.5,0.5,-2.4252043097
+1,2,-0.230070747417
+2.5,10,0.337536902515
+2.5,9.5,0.894400371723
+`
+	result, err := fitText(t, string(trial.Must(fs.ReadFile(Examples, "oscillator.toml"))), table)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := result.At("F", 2)[0].Value; math.Abs(got-math.Sin(2)) > 1e-4 {
+		t.Errorf("F(2) = %v, want sin 2", got)
 	}
 }

@@ -66,6 +66,7 @@ func (f Finder) Find(ctx context.Context, unknowns prior.Prior, sets []*Set) (*S
 	}
 	f.noise(ctx)
 	f.restart(ctx)
+	f.insist(ctx)
 	f.scatter(ctx)
 	f.enrich(ctx)
 	f.noise(ctx)
@@ -109,6 +110,22 @@ func (f *Finder) restart(ctx context.Context) {
 		if f.Restarts && !f.best.explains && slices.ContainsFunc(f.best.Sets, gross) {
 			f.try(ctx, f.best.afresh(offset), maxSteps/3)
 		}
+	}
+}
+
+// insist anneals all the way after a misfit whose noise only the residuals tell. Far from
+// the truth, the evidence may take the whole of a short table for noise, and stop there.
+func (f *Finder) insist(ctx context.Context) {
+	unheard := func(s *Set) bool { return s.Sparse && s.Relative() > likelihood.Numerical }
+	if !f.Restarts || f.best.explains || f.best.Steps >= f.Steps || !slices.ContainsFunc(f.best.Sets, unheard) {
+		return
+	}
+	other := f.best.afresh(0)
+	other.forced = true
+	err := other.run(ctx, f.Abandon, min(maxSteps/3, f.Steps-f.best.Steps))
+	f.best.Steps += other.Steps
+	if err == nil {
+		f.try(ctx, other.Clone(), maxSteps/3) // which is free to choose its noise again
 	}
 }
 
