@@ -19,7 +19,7 @@ import (
 // the number of stages, to the tolerance, so their ends are far more accurate.
 //
 // A [Batch] evaluates all the stages of a step at once in vector lanes, which makes
-// this the fastest method for a few trajectories at tight tolerances.
+// this the fastest method for a few trajectories of a small system.
 type Gauss struct {
 	// Stages is from 1, the implicit midpoint rule, to 7, the default.
 	Stages int
