@@ -20,7 +20,6 @@ import (
 func ShearTrials(low, high float64, repeats int) []Trial {
 	from := func(g func(z float64) float64) metricfn.Blackening { return metricfn.Blackening{G: metricfn.Fixed(g)} }
 	omega := floats.Span(make([]float64, 201), low, high)[1:]
-	z := floats.Span(make([]float64, 99), 0.01, 0.99)
 	var trials []Trial
 	for _, metric := range []struct {
 		name string
@@ -38,22 +37,7 @@ func ShearTrials(low, high float64, repeats int) []Trial {
 		for _, noise := range []float64{1e-8, 1e-6, 1e-4, 1e-2} {
 			trial := Trial{Groups: []string{fmt.Sprintf("%s, noise %.0e", metric.name, noise)}}
 			trial.Run = func(ctx context.Context, random *rand.Rand) ([]holo.Estimate, []float64, error) {
-				eta, err := shear.Solve(ctx, metric.f, omega, nil)
-				if err != nil {
-					return nil, nil, err
-				}
-				for i := range eta {
-					eta[i] += complex(noise*random.NormFloat64(), noise*random.NormFloat64())
-				}
-				result, err := shear.Fit(ctx, shear.NewSpectrum(omega, eta), nil)
-				if err != nil {
-					return nil, nil, err
-				}
-				truth := make([]float64, len(z))
-				for i := range z {
-					truth[i] = metric.f.At(z[i])
-				}
-				return result.At(shear.MetricName, z...), truth, nil
+				return fitNoisyShear(ctx, random, metric.f, omega, noise)
 			}
 			for range repeats {
 				trials = append(trials, trial)
@@ -61,4 +45,26 @@ func ShearTrials(low, high float64, repeats int) []Trial {
 		}
 	}
 	return trials
+}
+
+// fitNoisyShear fits the spectrum of f with noise added, and returns the learned and
+// the true metric at 99 depths.
+func fitNoisyShear(ctx context.Context, random *rand.Rand, f metricfn.Blackening, omega []float64, noise float64) ([]holo.Estimate, []float64, error) {
+	eta, err := shear.Solve(ctx, f, omega, nil)
+	if err != nil {
+		return nil, nil, err
+	}
+	for i := range eta {
+		eta[i] += complex(noise*random.NormFloat64(), noise*random.NormFloat64())
+	}
+	result, err := shear.Fit(ctx, shear.NewSpectrum(omega, eta), nil)
+	if err != nil {
+		return nil, nil, err
+	}
+	z := floats.Span(make([]float64, 99), 0.01, 0.99)
+	truth := make([]float64, len(z))
+	for i := range z {
+		truth[i] = f.At(z[i])
+	}
+	return result.At(shear.MetricName, z...), truth, nil
 }

@@ -11,7 +11,6 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/holode/holode/holo"
-	"github.com/holode/holode/holo/shear"
 	"github.com/holode/holode/metricfn"
 	"github.com/holode/holode/verify"
 )
@@ -97,22 +96,7 @@ func sharpTrial(ctx context.Context, random *rand.Rand) (learned []holo.Estimate
 	first, second := feature(0.15), feature(0.55)
 	f := metricfn.Blackening{G: metricfn.Fixed(func(z float64) float64 { return 1 + first(z) + second(z) })}
 	omega, noise := floats.Span(make([]float64, 101), 0, 1+4*random.Float64())[1:], math.Pow(10, -3-7*random.Float64())
-	eta, err := shear.Solve(ctx, f, omega, nil)
-	if err != nil {
-		return nil, nil, err
-	}
-	for i := range eta {
-		eta[i] += complex(noise*random.NormFloat64(), noise*random.NormFloat64())
-	}
-	result, err := shear.Fit(ctx, shear.NewSpectrum(omega, eta), nil)
-	if err != nil {
-		return nil, nil, err
-	}
-	z := floats.Span(make([]float64, 99), 0.01, 0.99)
-	for _, z := range z {
-		truth = append(truth, f.At(z))
-	}
-	return result.At(shear.MetricName, z...), truth, nil
+	return verify.FitNoisyShear(ctx, random, f, omega, noise)
 }
 
 func TestSharpFeatures(t *testing.T) {
