@@ -2,12 +2,14 @@
 package docs_test
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -18,8 +20,10 @@ const module = "github.com/holode/holode"
 
 var (
 	fence   = regexp.MustCompile("(?ms)^```(go|sh)\n(.*?)^```")
-	command = regexp.MustCompile(`(?m)^(?:.*\| )?(?:holode|go run \./cmd/holode) .*$`)
-	link    = regexp.MustCompile(`\]\(([^):#]+)[)#]`)
+	command = regexp.MustCompile(`(?m)^holode .*$`)
+	link    = regexp.MustCompile(`\]\(([^):#]*)(#[^)]*)?\)`)
+	heading = regexp.MustCompile(`(?m)^#+ (.*)$`)
+	symbols = regexp.MustCompile(`[^\pL\d -]`)
 )
 
 // pages returns the text of each page, by its path.
@@ -27,7 +31,7 @@ func pages(t *testing.T) map[string]string {
 	paths, err := filepath.Glob("*.md")
 	must(t, err)
 	texts := map[string]string{}
-	for _, path := range append(paths, "../README.md") {
+	for _, path := range append(paths, "../README.md", "../CHANGELOG.md") {
 		text, err := os.ReadFile(path)
 		must(t, err)
 		texts[path] = strings.ReplaceAll(string(text), "\r\n", "\n")
@@ -107,7 +111,6 @@ func TestCommands(t *testing.T) {
 					if line, _, _ = strings.Cut(line, " #"); strings.Contains(line, "holode reproduce") && !*slow {
 						line += " --help" // which still checks the flags
 					}
-					line = strings.Replace(line, "go run ./cmd/holode", "holode", 1)
 					run(t, dir, "sh", "-c", fmt.Sprintf(`holode() { '%s/holode' "$@"; }; %s`, bin, line))
 					count++
 				}
@@ -119,11 +122,22 @@ func TestCommands(t *testing.T) {
 	}
 }
 
+// anchors returns those of a page's headings, as GitHub makes them.
+func anchors(text string) (all []string) {
+	for _, m := range heading.FindAllStringSubmatch(text, -1) {
+		all = append(all, "#"+strings.ReplaceAll(symbols.ReplaceAllString(strings.ToLower(m[1]), ""), " ", "-"))
+	}
+	return all
+}
+
 func TestLinks(t *testing.T) {
 	for path, text := range pages(t) {
 		for _, m := range link.FindAllStringSubmatch(fence.ReplaceAllString(text, ""), -1) {
-			if _, err := os.Stat(filepath.Join(filepath.Dir(path), m[1])); err != nil {
+			target, err := os.ReadFile(filepath.Join(filepath.Dir(path), cmp.Or(m[1], filepath.Base(path))))
+			if err != nil {
 				t.Errorf("%s: %v", path, err)
+			} else if m[2] != "" && !slices.Contains(anchors(string(target)), m[2]) {
+				t.Errorf("%s: there is no heading %s%s", path, m[1], m[2])
 			}
 		}
 	}
