@@ -67,12 +67,14 @@ func printCSV(cmd *cobra.Command, columns ...output.Column) error {
 // A file makes one file of the output. It is called only if there is --out.
 type file func() (output.File, error)
 
-// plotFile is the figure NAME.png, or what --format asks for.
-func (r *report) plotFile(name string, fig func() figure.Figure) file {
-	return func() (output.File, error) {
-		data, err := fig().Render(r.picture.Format)
-		return output.File{Name: name + "." + r.picture.Format, Data: data}, err
-	}
+// plotFiles returns each figure as NAME.png, or as what --format asks for.
+func (r *report) plotFiles(figures ...figure.Figure) []file {
+	return pluck(figures, func(fig figure.Figure) file {
+		return func() (output.File, error) {
+			data, err := fig.Render(r.picture.Format)
+			return output.File{Name: fig.Name + "." + r.picture.Format, Data: data}, err
+		}
+	})
 }
 
 // finish writes the files and prints the summary. The verdict, which it

@@ -3,14 +3,10 @@ package main
 import (
 	"fmt"
 	"math"
-	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/holode/holode/holo/scalar"
-	"github.com/holode/holode/internal/figure"
-	"github.com/holode/holode/verify"
+	"github.com/holode/holode/internal/reproduce"
 )
 
 func reproduceBTZ() *cobra.Command {
@@ -28,7 +24,7 @@ about two minutes on two cores.`,
   holode reproduce btz --w -0.5 --epochs 1000 --printed`,
 		Args: noArgs,
 	}
-	var set verify.BTZSettings
+	var set reproduce.BTZSettings
 	var w list
 	cmd.Flags().Var(&w, "w", "the state parameters, a `LIST` (default 0,-0.5,-0.75)")
 	define(cmd, &set.Epochs, parseCount, "epochs", "train every recipe for `N` epochs")
@@ -43,37 +39,23 @@ about two minutes on two cores.`,
 		}
 		bar := invocationOf(cmd)
 		set.W, set.Progress = w, func(done, total int) { bar.show("%d of %d runs done", done, total) }
-		results, verdict := verify.ReproduceBTZ(cmd.Context(), &set)
+		results, verdict := reproduce.BTZ(cmd.Context(), set)
 		if results == nil {
 			return verdict
 		}
-		plot := func(name string, columns int, panels func(verify.BTZResult) []figure.Panel) file {
-			return r.plotFile(name, func() figure.Figure {
-				fig := figure.Figure{Columns: columns}
-				for _, b := range results {
-					for _, p := range panels(b) {
-						p.Title = strings.TrimSuffix(fmt.Sprintf("w = %v, %s", b.W, p.Title), ", ")
-						fig.Panels = append(fig.Panels, p)
-					}
-				}
-				return fig
-			})
-		}
-		return r.finish(cmd, verdict, append(r.btzTables(results),
-			plot("data", 0, func(b verify.BTZResult) []figure.Panel { return []figure.Panel{samplePanel(b.Samples)} }),
-			plot("metric", 3, btzWeightPanels), plot("rates", 2, btzRatePanels), plot("learning", 4, btzLearningPanels))...)
+		return r.finish(cmd, verdict, append(r.btzTables(results), r.plotFiles(reproduce.BTZFigures(results)...)...)...)
 	}
 	return cmd
 }
 
 // btzTables adds the runs to the summary, and returns them and their weights as files.
-func (r *report) btzTables(results []verify.BTZResult) []file {
+func (r *report) btzTables(results []reproduce.BTZResult) []file {
 	runs := sheet{{"w", "method", "variant", "lambda", "accuracy", "mre", "problem"}}
 	weights := sheet{{"w", "method", "variant", "z", "R", "R_true"}}
 	for _, b := range results {
 		r.line(fmt.Sprint("w = ", b.W), "accuracy\tMRE")
 		for _, run := range b.Runs {
-			label := "  " + strings.TrimSuffix(run.Method+", "+run.Variant, ", ")
+			label := "  " + run.Label()
 			runs = append(runs, []any{b.W, run.Method, run.Variant, run.Lambda, run.Accuracy, run.MRE, run.Problem})
 			if math.IsNaN(run.MRE) {
 				r.line(label, "-\t%s", run.Problem)
@@ -87,45 +69,4 @@ func (r *report) btzTables(results []verify.BTZResult) []file {
 	}
 	r.set("results", runs.objects())
 	return []file{runs.file("table"), weights.file("weights")}
-}
-
-// btzWeightPanels shows what each method learns, and its variants.
-func btzWeightPanels(b verify.BTZResult) (panels []figure.Panel) {
-	for _, method := range []string{verify.AsPrinted, verify.Nearest, verify.OurFit} {
-		p := figure.Panel{Title: method, X: figure.Axis{Label: "z"}, Y: figure.Axis{Label: "R(z)"}}
-		p.Series = []figure.Series{{Label: "true", Color: figure.Black, X: b.Nodes, Y: b.Truth}}
-		for _, run := range b.Runs {
-			if run.Method == method && run.Weights != nil {
-				label := strings.TrimSuffix("learned, "+run.Variant, ", ")
-				p.Series = append(p.Series, figure.Series{Style: figure.Points, Label: label, Color: figure.Color(len(p.Series) - 1), X: b.Nodes, Y: run.Weights})
-			}
-		}
-		panels = append(panels, p)
-	}
-	return panels
-}
-
-func btzRatePanels(b verify.BTZResult) []figure.Panel {
-	panel := func(method string, loss []float64) figure.Panel {
-		return figure.Panel{Title: method, X: figure.Axis{Label: "learning rate", Log: true}, Y: figure.Axis{Label: "loss"}, Series: []figure.Series{{X: b.Rates, Y: loss}}}
-	}
-	return []figure.Panel{panel(verify.AsPrinted, b.PrintedLoss), panel(verify.Nearest, b.NearestLoss)}
-}
-
-func btzLearningPanels(b verify.BTZResult) (panels []figure.Panel) {
-	for _, method := range []string{verify.AsPrinted, verify.Nearest} {
-		run := b.Runs[slices.IndexFunc(b.Runs, func(run verify.BTZRun) bool { return run.Method == method })]
-		panels = append(panels, learningPanels(method, run.History)...)
-	}
-	return panels
-}
-
-func samplePanel(samples []scalar.Sample) figure.Panel {
-	p := figure.Panel{X: figure.Axis{Label: "φ"}, Y: figure.Axis{Label: "π"}}
-	p.Series = []figure.Series{{Style: figure.Points, Label: "fails (1)", Color: figure.Orange}, {Style: figure.Points, Label: "passes (0)"}}
-	for _, sample := range samples {
-		s := &p.Series[1-sample.Label]
-		s.X, s.Y = append(s.X, sample.Phi), append(s.Y, sample.Pi)
-	}
-	return p
 }

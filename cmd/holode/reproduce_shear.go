@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"math"
 	"slices"
@@ -9,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/holode/holode/verify"
+	"github.com/holode/holode/internal/reproduce"
 )
 
 func reproduceShear() *cobra.Command {
@@ -26,9 +27,9 @@ layers exact data. It takes about a minute on two cores.`,
   holode reproduce shear --metric rn:q=2 --band B --starts 1`,
 		Args: noArgs,
 	}
-	var set verify.ShearSettings
+	var set reproduce.ShearSettings
 	var metric, band string
-	table := verify.ShearTable()
+	table := reproduce.ShearTable()
 	metrics, bands := []string{"all"}, []string{"all", "A", "B", "C"}
 	for _, c := range table {
 		metrics = append(metrics, c.Metric)
@@ -41,110 +42,80 @@ layers exact data. It takes about a minute on two cores.`,
 	r := newReport(cmd, "table.csv, and the plots fig2, fig3 and exact,")
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		cases := slices.DeleteFunc(slices.Clone(table), func(c verify.ShearCase) bool {
+		cases := slices.DeleteFunc(slices.Clone(table), func(c reproduce.ShearCase) bool {
 			return metric != "all" && c.Metric != metric || band != "all" && c.Band.Name != band
 		})
 		if len(cases) == len(table) {
-			cases = append(cases, verify.ShearVariations()...)
+			cases = append(cases, reproduce.ShearVariations()...)
 		}
 		bar := invocationOf(cmd)
-		set.Progress = func(done int) { bar.show("%d of %d cases done", done, len(cases)) }
-		set.Progress(0)
-		results, verdict := verify.ReproduceShear(cmd.Context(), cases, &set)
+		set.Progress = func(done, total int) { bar.show("%d of %d cases done", done, total) }
+		set.Progress(0, len(cases))
+		results, verdict := reproduce.Shear(cmd.Context(), cases, set)
 		if len(results) == 0 {
 			return verdict
+		}
+		figures, err := reproduce.ShearFigures(context.WithoutCancel(cmd.Context()), results)
+		if err != nil {
+			return err
 		}
 		r.shearTable(results)
 		verdict = cmp.Or(verdict, shearFailure(results))
 		rows := shearRows(results)
 		r.set("results", rows.objects())
-		return r.finish(cmd, verdict, append([]file{rows.file("table")}, r.shearFigures(cmd.Context(), results)...)...)
+		return r.finish(cmd, verdict, append([]file{rows.file("table")}, r.plotFiles(figures...)...)...)
 	}
 	return cmd
 }
 
-var shearMethods = []string{"paper", "recipe", "layered", "continuous"}
-
-// shearScores returns a result's scores in the order of shearMethods.
-func shearScores(r verify.ShearResult) []verify.Score {
-	return []verify.Score{r.Paper, r.Recipe, r.Layered, r.Continuous}
-}
-
-var shearMeasures = []struct {
-	name string
-	of   func(verify.Score) float64
-}{
-	{"loss", func(s verify.Score) float64 { return s.Loss }},
-	{"MRE of the metric", func(s verify.Score) float64 { return s.MetricError }},
-	{"MRE of the generated data", func(s verify.Score) float64 { return s.DataError }},
-}
-
 // shearFailure reports the first method that gave no metric at all for a case of
 // the paper's table. Some of the variations are there to show layers that overflow.
-func shearFailure(results []verify.ShearResult) error {
+func shearFailure(results []reproduce.ShearResult) error {
 	for _, result := range results {
-		for i, s := range shearScores(result) {
-			if s.Learned == nil && s.Problem != "" && !math.IsNaN(result.Paper.MetricError) {
-				return fmt.Errorf("%s: %s: %s", shearLabel(result), shearMethods[i], s.Problem)
+		for i, s := range result.Scores {
+			if s.Learned == nil && s.Problem != "" && result.InTable() {
+				return fmt.Errorf("%s: %s: %s", result.Label(), reproduce.Methods[i], s.Problem)
 			}
 		}
 	}
 	return nil
 }
 
-func shearLabel(r verify.ShearResult) string {
-	label := r.Metric + " " + r.Band.Name
-	if r.Deleted > 0 {
-		label += fmt.Sprintf(", %d deleted", r.Deleted)
-	}
-	if r.Exact {
-		label += ", exact data"
-	}
-	return label
-}
-
 // shearTable adds a block of text for each measure, and what went wrong.
-func (r *report) shearTable(results []verify.ShearResult) {
-	for _, m := range shearMeasures {
-		r.line(m.name, "%s", strings.Join(shearMethods, "\t"))
+func (r *report) shearTable(results []reproduce.ShearResult) {
+	for _, m := range reproduce.Measures {
+		r.line(m.Name, "%s", strings.Join(reproduce.Methods[:], "\t"))
 		for _, result := range results {
 			var cells []string
-			for _, s := range shearScores(result) {
+			for _, s := range result.Scores {
 				cell := "-"
-				if v := m.of(s); !math.IsNaN(v) {
+				if v := m.Of(s); !math.IsNaN(v) {
 					cell = fmt.Sprintf("%.1e", v)
 				}
 				cells = append(cells, cell)
 			}
-			r.line("  "+shearLabel(result), "%s", strings.Join(cells, "\t"))
+			r.line("  "+result.Label(), "%s", strings.Join(cells, "\t"))
 		}
 		r.line("", "")
 	}
 	for _, result := range results {
-		for i, s := range shearScores(result) {
+		for i, s := range result.Scores {
 			if s.Problem != "" {
-				r.line(shearLabel(result), "%s: %s", shearMethods[i], s.Problem)
+				r.line(result.Label(), "%s: %s", reproduce.Methods[i], s.Problem)
 			}
 		}
 	}
 }
 
 // shearRows returns a row for each case and method.
-func shearRows(results []verify.ShearResult) sheet {
+func shearRows(results []reproduce.ShearResult) sheet {
 	rows := sheet{{"metric", "band", "from", "to", "deleted", "exact_data", "method", "c1", "c2", "loss", "metric_mre", "data_mre", "problem"}}
 	for _, c := range results {
-		for i, s := range shearScores(c) {
+		for i, s := range c.Scores {
 			if math.IsNaN(s.Loss) && s.Problem == "" {
 				continue
 			}
-			c1, c2 := math.NaN(), math.NaN()
-			switch shearMethods[i] {
-			case "paper":
-				c1, c2 = c.C1, c.C2
-			case "recipe":
-				c1, c2 = c.RecipeC1, c.RecipeC2
-			}
-			rows = append(rows, []any{c.Metric, c.Band.Name, c.Band.From, c.Band.To, c.Deleted, c.Exact, shearMethods[i], c1, c2, s.Loss, s.MetricError, s.DataError, s.Problem})
+			rows = append(rows, []any{c.Metric, c.Band.Name, c.Band.From, c.Band.To, c.Deleted, c.Exact, reproduce.Methods[i], s.C1, s.C2, s.Loss, s.MetricError, s.DataError, s.Problem})
 		}
 	}
 	return rows

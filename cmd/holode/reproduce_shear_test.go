@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/holode/holode/internal/reproduce"
 )
 
 func TestReproduceShear(t *testing.T) {
@@ -16,7 +18,7 @@ func TestReproduceShear(t *testing.T) {
 		}
 	}
 	rows := records(t, readFile(t, dir, "table.csv"))
-	if len(rows) != 1+len(shearMethods) || rows[0][10] != "metric_mre" {
+	if len(rows) != 1+len(reproduce.Methods) || rows[0][10] != "metric_mre" {
 		t.Fatalf("table.csv holds %q", rows)
 	}
 	for i, limit := range []float64{0.04, 0.4, 1e-3, 1e-3} {

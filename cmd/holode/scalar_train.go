@@ -10,7 +10,6 @@ import (
 
 	"github.com/holode/holode/holo/observable"
 	"github.com/holode/holode/holo/scalar"
-	"github.com/holode/holode/internal/figure"
 )
 
 // scalarTraining holds the flags that choose the BTZ paper's own training in place of the fit.
@@ -70,26 +69,17 @@ func (t *scalarTraining) train(r *fitter, sets []observable.Data, set *scalar.Fi
 	o, labels := sets[0].Observable, sets[0].Observable.Charts
 	o.Charts = func(ctx context.Context, result *observable.Result) ([2]observable.Chart, error) {
 		charts, err := labels(ctx, result)
-		charts[1] = observable.Chart{X: "epoch", Y: "loss"}
-		for _, s := range learningPanels("", run.History)[0].Series {
-			charts[1].Series = append(charts[1].Series, observable.Series{Label: s.Label, X: s.X, Y: s.Y, Line: true})
-		}
+		charts[1] = lossChart(run.History)
 		return charts, err
 	}
 	return r.conclude(cmd, result, interrupted)
 }
 
-// learningPanels returns the learning curves: the loss, and the accuracy.
-func learningPanels(title string, history []scalar.Epoch) []figure.Panel {
+// lossChart returns the learning curves.
+func lossChart(history []scalar.Epoch) observable.Chart {
 	epochs := pluck(history, func(e scalar.Epoch) float64 { return float64(e.Number) })
-	panel := func(label string, of func(scalar.Score) float64) figure.Panel {
-		return figure.Panel{Title: title, X: figure.Axis{Label: "epoch"}, Y: figure.Axis{Label: label}, Series: []figure.Series{
-			{Label: "validation", Color: figure.Orange, X: epochs, Y: pluck(history, func(e scalar.Epoch) float64 { return of(e.Validation) })},
-			{Label: "training", X: epochs, Y: pluck(history, func(e scalar.Epoch) float64 { return of(e.Train) })},
-		}}
-	}
-	return []figure.Panel{
-		panel("loss", func(s scalar.Score) float64 { return s.Loss }),
-		panel("accuracy", func(s scalar.Score) float64 { return s.Accuracy }),
-	}
+	return observable.Chart{X: "epoch", Y: "loss", Series: []observable.Series{
+		{Label: "validation", Line: true, X: epochs, Y: pluck(history, func(e scalar.Epoch) float64 { return e.Validation.Loss })},
+		{Label: "training", Line: true, X: epochs, Y: pluck(history, func(e scalar.Epoch) float64 { return e.Train.Loss })},
+	}}
 }

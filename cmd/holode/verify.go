@@ -57,7 +57,7 @@ func (r *report) finishChecks(cmd *cobra.Command, result *verify.Report) error {
 // curveFiles returns the table and the plot of curves that share a unit of work.
 func (r *report) curveFiles(name string, curves []verify.Curve) []file {
 	rows := sheet{{"problem", "curve", curves[0].Unit, "error"}}
-	fig := figure.Figure{Columns: 2}
+	fig := figure.Figure{Name: name, Columns: 2}
 	for _, c := range curves {
 		for i, work := range c.Work {
 			rows = append(rows, []any{c.Title, c.Label, work, c.Errors[i]})
@@ -78,5 +78,5 @@ func (r *report) curveFiles(name string, curves []verify.Curve) []file {
 		}
 		p.Series = append(p.Series, s)
 	}
-	return []file{rows.file(name), r.plotFile(name, func() figure.Figure { return fig })}
+	return append([]file{rows.file(name)}, r.plotFiles(fig)...)
 }

@@ -26,6 +26,7 @@ var Formats = []string{"png", "svg", "pdf"}
 
 // A Figure is a grid of panels, filled row by row.
 type Figure struct {
+	Name    string // of its file, less the extension
 	Title   string
 	Columns int     // zero means one row
 	Panels  []Panel // one with no series and no title is left blank
@@ -67,6 +68,7 @@ type Series struct {
 	Color  Color
 	X, Y   []float64
 	High   []float64 // the upper edge of a Band
+	Width  float64   // of each of the Bars
 	Errors []float64 // if not nil, the half-lengths of the error bars of Points
 }
 
@@ -171,7 +173,8 @@ func (panel Panel) plot() (*plot.Plot, error) {
 			ys = append(ys, s.barRange())
 		}
 		if s.Style == Bars {
-			xs, ys = append(xs, barEdges(s.X)), append(ys, []float64{0})
+			low, high := Extent(s.X)
+			xs, ys = append(xs, []float64{low - s.Width/2, high + s.Width/2}), append(ys, []float64{0})
 		}
 	}
 	x, y := newScale(panel.X, xs), newScale(panel.Y, ys)

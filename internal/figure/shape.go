@@ -84,9 +84,8 @@ func newShape(s Series, x, y scale) shape {
 			sh.paths[i] = append(sh.paths[i], high...)
 		}
 	case Bars:
-		edges := barEdges(s.X)
 		for i := range s.X {
-			left, right, foot, top := x.at(edges[2*i]), x.at(edges[2*i+1]), edge(0), at(i).y
+			left, right, foot, top := x.at(s.X[i]-s.Width/2), x.at(s.X[i]+s.Width/2), edge(0), at(i).y
 			if !math.IsNaN(left + right + top) {
 				sh.paths = append(sh.paths, []point{{left, foot}, {left, top}, {right, top}, {right, foot}})
 			}
@@ -122,22 +121,6 @@ func Extent(values []float64) (low, high float64) {
 		}
 	}
 	return low, high
-}
-
-// barEdges returns the left and right edge of each bar.
-func barEdges(x []float64) []float64 {
-	gap := math.Inf(1)
-	for i := 1; i < len(x); i++ {
-		gap = min(gap, math.Abs(x[i]-x[i-1]))
-	}
-	if !(gap > 0) || math.IsInf(gap, 0) {
-		gap = 1
-	}
-	var edges []float64
-	for _, v := range x {
-		edges = append(edges, v-0.4*gap, v+0.4*gap)
-	}
-	return edges
 }
 
 // scatter returns the indices of the visible points. Of many, it keeps one in each cell of a

@@ -1,4 +1,4 @@
-package verify
+package reproduce
 
 import (
 	"cmp"
@@ -14,14 +14,14 @@ import (
 	"github.com/holode/holode/metricfn"
 )
 
-// The methods of [ReproduceBTZ].
+// The methods of [BTZ].
 const (
 	AsPrinted = "as printed"
 	Nearest   = "nearest that works"
 	OurFit    = "our fit"
 )
 
-// BTZSettings control [ReproduceBTZ]. A nil pointer or a zero field means the default.
+// BTZSettings control [BTZ]. A zero field means the default.
 type BTZSettings struct {
 	// W holds the state parameters. The paper's are 0, -1/2 and -3/4.
 	W []float64
@@ -35,8 +35,7 @@ type BTZSettings struct {
 	// Seed fixes the data and the trainings.
 	Seed uint64
 
-	// Progress, if not nil, is called after each run, and never twice at once.
-	Progress func(done, total int)
+	Progress Progress // of the runs
 }
 
 // A BTZResult is the experiment of arXiv:2108.07161 for one black hole.
@@ -46,9 +45,9 @@ type BTZResult struct {
 	Samples      []scalar.Sample // for the paper's couplings, m² = λ = -1
 	Runs         []BTZRun
 
-	// The learning-rate range test: the loss at each rate, of the recipe as
-	// printed and of the nearest one that works.
-	Rates, PrintedLoss, NearestLoss []float64
+	// The learning-rate range test: the loss at each rate, by method.
+	Rates []float64
+	Loss  map[string][]float64
 }
 
 // A BTZRun is one attempt to learn R from 1000 + 1000 labelled points.
@@ -79,45 +78,46 @@ func btzRuns(w float64) []BTZRun {
 	}
 	r := scalar.PaperRecipe(w)
 	both(AsPrinted, -1, r)
-	switch {
+	switch scan := r; {
 	case w < -0.5:
-		for _, r.Activation.P = range []float64{0.6, 0.8} {
-			add(AsPrinted, fmt.Sprint("P = ", r.Activation.P), -1, r)
+		for _, p := range []float64{0.6, 0.8} {
+			scan.Activation.P = p
+			add(AsPrinted, fmt.Sprint("P = ", p), -1, scan)
 		}
 	case w != 0:
-		for _, r.Activation.Q = range []float64{0.9, 1.1} {
-			add(AsPrinted, fmt.Sprint("Q = ", r.Activation.Q), -1, r)
+		for _, q := range []float64{0.9, 1.1} {
+			scan.Activation.Q = q
+			add(AsPrinted, fmt.Sprint("Q = ", q), -1, scan)
 		}
 	}
 	both(Nearest, 1, scalar.Recipe{})
 	return append(runs, BTZRun{Method: OurFit, Lambda: -1}, BTZRun{Method: OurFit, Variant: "λ = +1", Lambda: 1})
 }
 
-// ReproduceBTZ repeats the experiments of Yaraie, Ghaffarnejad and Farsam on all
+// BTZ repeats the experiments of Yaraie, Ghaffarnejad and Farsam on all
 // cores. If ctx ends first, the runs that did not finish have a Problem.
-func ReproduceBTZ(ctx context.Context, settings *BTZSettings) ([]BTZResult, error) {
-	s := *cmp.Or(settings, &BTZSettings{})
+func BTZ(ctx context.Context, s BTZSettings) ([]BTZResult, error) {
 	if s.W == nil {
 		s.W = []float64{0, -0.5, -0.75}
 	}
 	results := make([]BTZResult, len(s.W))
 	var jobs []func()
 	for i, w := range s.W {
-		more, err := results[i].prepare(ctx, w, &s)
+		more, err := results[i].prepare(ctx, w, s)
 		if err != nil {
-			return nil, fmt.Errorf("verify: w = %v: %w", w, err)
+			return nil, fmt.Errorf("w = %v: %w", w, err)
 		}
 		jobs = append(jobs, more...)
 	}
-	var progress func(int)
-	if s.Progress != nil {
-		progress = func(done int) { s.Progress(done, len(jobs)) }
-	}
-	return results, cmp.Or(sideBySide(len(jobs), func(i int) error { jobs[i](); return nil }, progress), ctx.Err())
+	err := sideBySide(len(jobs), s.Progress, func(i int) error {
+		jobs[i]()
+		return nil
+	})
+	return results, cmp.Or(err, ctx.Err())
 }
 
 // prepare draws the data, makes the rate test, and returns the runs to be made.
-func (b *BTZResult) prepare(ctx context.Context, w float64, s *BTZSettings) (jobs []func(), err error) {
+func (b *BTZResult) prepare(ctx context.Context, w float64, s BTZSettings) (jobs []func(), err error) {
 	if !(w > -1) {
 		return nil, errors.New("there is no horizon unless w > -1")
 	}
@@ -132,7 +132,8 @@ func (b *BTZResult) prepare(ctx context.Context, w float64, s *BTZSettings) (job
 	for _, z := range b.Nodes {
 		b.Truth = append(b.Truth, r.At(z))
 	}
-	data := map[float64][]scalar.Sample{}
+	data := map[float64][]scalar.Sample{} // by λ
+	b.Loss = map[string][]float64{}
 	for i := range b.Runs {
 		run := &b.Runs[i]
 		v := scalar.Potential{scalar.M2: -1, scalar.Lambda: run.Lambda}
@@ -143,8 +144,7 @@ func (b *BTZResult) prepare(ctx context.Context, w float64, s *BTZSettings) (job
 			if data[run.Lambda], err = scalar.Draw(ctx, r, v, &scalar.Sampling{Seed: s.Seed}, network); err != nil {
 				return nil, err
 			}
-			loss := map[string]*[]float64{AsPrinted: &b.PrintedLoss, Nearest: &b.NearestLoss}[run.Method]
-			if *loss, err = scalar.RateTest(ctx, data[run.Lambda], v, run.recipe, b.Rates); err != nil {
+			if b.Loss[run.Method], err = scalar.RateTest(ctx, data[run.Lambda], v, run.recipe, b.Rates); err != nil {
 				return nil, err
 			}
 		}

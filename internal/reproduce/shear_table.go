@@ -1,4 +1,4 @@
-package verify
+package reproduce
 
 import "math"
 
@@ -8,8 +8,8 @@ type Band struct {
 	From, To float64
 }
 
-// Omega returns n evenly spaced frequencies in the band.
-func (b Band) Omega(n int) []float64 {
+// omega returns n evenly spaced frequencies in the band.
+func (b Band) omega(n int) []float64 {
 	omega := make([]float64, n)
 	for i := range omega {
 		omega[i] = b.From + (b.To-b.From)*float64(i+1)/float64(n)
@@ -25,7 +25,7 @@ func ShearTable() []ShearCase {
 	row := func(metric string, band Band, c1, c2, loss, metricError, dataError float64) ShearCase {
 		return ShearCase{
 			Metric: metric, Band: band, C1: c1, C2: c2,
-			Paper: Score{Loss: loss, MetricError: metricError, DataError: dataError},
+			Paper: Score{Loss: loss, MetricError: metricError, DataError: dataError, C1: c1, C2: c2},
 		}
 	}
 	return []ShearCase{

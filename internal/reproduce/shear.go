@@ -1,7 +1,6 @@
-package verify
+package reproduce
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -34,6 +33,21 @@ type ShearCase struct {
 	Paper  Score
 }
 
+// InTable reports whether the paper has figures for the case.
+func (c ShearCase) InTable() bool { return !math.IsNaN(c.Paper.Loss) }
+
+// Label names the case.
+func (c ShearCase) Label() string {
+	label := c.Metric + " " + c.Band.Name
+	if c.Deleted > 0 {
+		label += fmt.Sprintf(", %d deleted", c.Deleted)
+	}
+	if c.Exact {
+		label += ", exact data"
+	}
+	return label
+}
+
 // A Score is how well one method learned a metric. A missing figure is NaN.
 type Score struct {
 	// Loss is the mean of |η - data|².
@@ -44,24 +58,50 @@ type Score struct {
 	// DataError is the same for the η that the metric generates on 0 < ω ≤ 1.
 	DataError float64
 
+	C1, C2 float64 // of the recipe: the case's, or what a scan found
+
 	Learned metricfn.Func // nil if the method gave nothing
 	Problem string        // why not, or what the method reports against its result
 }
 
 func noScore(problem string) Score {
-	return Score{Loss: math.NaN(), MetricError: math.NaN(), DataError: math.NaN(), Problem: problem}
+	return Score{Loss: math.NaN(), MetricError: math.NaN(), DataError: math.NaN(), C1: math.NaN(), C2: math.NaN(), Problem: problem}
 }
 
-// A ShearResult holds the scores of [shear.Train], and of [shear.Fit] with ten
-// layers and without.
+// A Method is a way to learn a metric.
+type Method int
+
+// The methods, in the order of the table's columns.
+const (
+	Paper      Method = iota // the figures that the paper prints
+	Recipe                   // [shear.Train]
+	Layered                  // [shear.Fit] with ten layers
+	Continuous               // [shear.Fit] with none
+)
+
+// Methods holds the name of each.
+var Methods = [...]string{"paper", "recipe", "layered", "continuous"}
+
+// A Measure is one of the figures of a [Score].
+type Measure struct {
+	Name string
+	Of   func(Score) float64
+}
+
+// Measures are the loss and then the two errors.
+var Measures = []Measure{
+	{"loss", func(s Score) float64 { return s.Loss }},
+	{"MRE of the metric", func(s Score) float64 { return s.MetricError }},
+	{"MRE of the generated data", func(s Score) float64 { return s.DataError }},
+}
+
+// A ShearResult holds the scores of a case, by [Method].
 type ShearResult struct {
 	ShearCase
-	Recipe, Layered, Continuous Score
-
-	RecipeC1, RecipeC2 float64 // the case's, or what a scan found
+	Scores [len(Methods)]Score
 }
 
-// ShearSettings control [ReproduceShear]. A nil pointer means the defaults.
+// ShearSettings control [Shear].
 type ShearSettings struct {
 	// Scan, Starts and Seed are as in [shear.Recipe]. The seed also picks the
 	// points to delete.
@@ -69,40 +109,35 @@ type ShearSettings struct {
 	Starts int
 	Seed   uint64
 
-	// Progress, if not nil, is told how many cases are done. It is never called
-	// twice at once.
-	Progress func(done int)
+	Progress Progress // of the cases
 }
 
-// ReproduceShear runs the cases on all cores. A method that fails on a case
+// Shear runs the cases on all cores. A method that fails on a case
 // says so in its score. If ctx ends, the cases that were finished come beside
 // the error.
-func ReproduceShear(ctx context.Context, cases []ShearCase, settings *ShearSettings) ([]ShearResult, error) {
-	s := cmp.Or(settings, &ShearSettings{})
+func Shear(ctx context.Context, cases []ShearCase, s ShearSettings) ([]ShearResult, error) {
 	if s.Starts < 0 || s.Starts > shear.MaxStarts {
-		return nil, fmt.Errorf("verify: %d starts is outside 1 to %d", s.Starts, shear.MaxStarts)
+		return nil, fmt.Errorf("%d starts is outside 1 to %d", s.Starts, shear.MaxStarts)
 	}
 	results := make([]ShearResult, len(cases))
-	err := sideBySide(len(cases), func(i int) error {
+	err := sideBySide(len(cases), s.Progress, func(i int) error {
 		r, err := cases[i].run(ctx, s)
 		if err == nil {
 			results[i] = r
 		}
 		return err
-	}, s.Progress)
+	})
 	return slices.DeleteFunc(results, func(r ShearResult) bool { return r.Metric == "" }), err
 }
 
-func (c ShearCase) run(ctx context.Context, s *ShearSettings) (ShearResult, error) {
-	r := ShearResult{ShearCase: c, Recipe: noScore(""), RecipeC1: c.C1, RecipeC2: c.C2}
+func (c ShearCase) run(ctx context.Context, s ShearSettings) (ShearResult, error) {
+	r := ShearResult{ShearCase: c}
+	r.Scores[Paper], r.Scores[Recipe] = c.Paper, noScore("")
 	truth, err := metricfn.Named(c.Metric)
 	if err != nil {
 		return r, err
 	}
-	if c.Deleted < 0 || c.Deleted >= shearPoints {
-		return r, fmt.Errorf("verify: cannot delete %d of %d points", c.Deleted, shearPoints)
-	}
-	omega := c.Band.Omega(shearPoints)
+	omega := c.Band.omega(shearPoints)
 	rand.New(rand.NewPCG(s.Seed, 0)).Shuffle(len(omega), func(i, j int) { omega[i], omega[j] = omega[j], omega[i] })
 	omega = slices.Sorted(slices.Values(omega[c.Deleted:]))
 
@@ -119,12 +154,13 @@ func (c ShearCase) run(ctx context.Context, s *ShearSettings) (ShearResult, erro
 			return f, verdict
 		}
 	}
+	c1, c2 := c.C1, c.C2
 	train := func(eta []complex128) (metricfn.Func, error) {
 		t, err := shear.Train(ctx, omega, eta, &shear.Recipe{C1: c.C1, C2: c.C2, Scan: s.Scan, Starts: s.Starts, Seed: s.Seed})
 		if err != nil {
 			return nil, err
 		}
-		r.RecipeC1, r.RecipeC2 = t.C1, t.C2
+		c1, c2 = t.C1, t.C2
 		return t.Weights, nil
 	}
 	source := shearSource{truth, &shear.Settings{Layers: shear.PaperLayers}}
@@ -133,10 +169,11 @@ func (c ShearCase) run(ctx context.Context, s *ShearSettings) (ShearResult, erro
 		source = exact
 	}
 	if c.C1 != 0 {
-		r.Recipe = source.score(ctx, omega, train)
+		r.Scores[Recipe] = source.score(ctx, omega, train)
+		r.Scores[Recipe].C1, r.Scores[Recipe].C2 = c1, c2
 	}
-	r.Layered = source.score(ctx, omega, fit(shear.PaperLayers))
-	r.Continuous = exact.score(ctx, omega, fit(0))
+	r.Scores[Layered] = source.score(ctx, omega, fit(shear.PaperLayers))
+	r.Scores[Continuous] = exact.score(ctx, omega, fit(0))
 	return r, ctx.Err()
 }
 
@@ -158,7 +195,7 @@ func (s shearSource) score(ctx context.Context, omega []float64, learn shearLear
 	if f == nil {
 		return noScore(verdict.Error())
 	}
-	wide := wideBand.Omega(shearPoints)
+	wide := wideBand.omega(shearPoints)
 	fitted, errFitted := shear.Solve(ctx, f, omega, nil)
 	got, errGot := shear.Solve(ctx, f, wide, nil)
 	want, errWant := shear.Solve(ctx, s.truth, wide, s.flow)
@@ -167,7 +204,7 @@ func (s shearSource) score(ctx context.Context, omega []float64, learn shearLear
 	}
 
 	distance := cmplxs.Distance(fitted, eta, 2)
-	score := Score{Loss: distance * distance / float64(len(eta)), Learned: f}
+	score := Score{Loss: distance * distance / float64(len(eta)), C1: math.NaN(), C2: math.NaN(), Learned: f}
 	if verdict != nil {
 		score.Problem = verdict.Error()
 	}

@@ -1,4 +1,4 @@
-package verify
+package reproduce
 
 import (
 	"runtime"
@@ -7,9 +7,11 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// sideBySide runs n jobs on all cores, and returns the first error. It tells progress
-// how many have succeeded, never twice at once.
-func sideBySide(n int, job func(i int) error, progress func(done int)) error {
+// A Progress is told how many jobs have succeeded, never twice at once. It may be nil.
+type Progress func(done, total int)
+
+// sideBySide runs n jobs on all cores, and returns the first error.
+func sideBySide(n int, progress Progress, job func(i int) error) error {
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	var mu sync.Mutex
@@ -22,7 +24,7 @@ func sideBySide(n int, job func(i int) error, progress func(done int)) error {
 			mu.Lock()
 			defer mu.Unlock()
 			done++
-			progress(done)
+			progress(done, n)
 			return nil
 		})
 	}
