@@ -23,7 +23,7 @@ func Fit(ctx context.Context, settings *holo.Settings, sets ...Data) (*Result, e
 		return nil, errors.New("observable: a fit needs data, each with its Observable")
 	}
 	o, s := sets[0].Observable, *cmp.Or(settings, &holo.Settings{})
-	if k, err := confirm(ctx, sets, s.Start, false); err != nil {
+	if k, err := confirm(ctx, sets, s.Start, nil); err != nil {
 		return nil, fmt.Errorf("%s: the model that the fit starts from cannot be solved: %w", sets[k].label(), err)
 	}
 	var result *holo.Result
@@ -37,7 +37,7 @@ func Fit(ctx context.Context, settings *holo.Settings, sets ...Data) (*Result, e
 		return nil, verdict
 	}
 	if verdict == nil {
-		if k, err := confirm(ctx, sets, result.Model, true); err != nil && ctx.Err() != nil {
+		if k, err := confirm(ctx, sets, result.Model, result.Data); err != nil && ctx.Err() != nil {
 			return nil, ctx.Err()
 		} else if err != nil {
 			verdict = &holo.MisfitError{Data: sets[k].label(), Index: k, Residual: result.Data[k].Residual, Symptom: "its own model cannot be solved", Cause: err.Error()}
@@ -51,7 +51,7 @@ func Fit(ctx context.Context, settings *holo.Settings, sets ...Data) (*Result, e
 }
 
 // confirm returns the first table whose observable does not confirm the model, and why.
-func confirm(ctx context.Context, sets []Data, m *holo.Model, fitted bool) (int, error) {
+func confirm(ctx context.Context, sets []Data, m *holo.Model, reports []holo.Report) (int, error) {
 	for k, d := range sets {
 		if d.Observable.Confirm == nil {
 			continue
@@ -59,6 +59,10 @@ func confirm(ctx context.Context, sets []Data, m *holo.Model, fitted bool) (int,
 		d, err := d.checked()
 		if err != nil { // which the fit reports
 			continue
+		}
+		var fitted *holo.Report
+		if reports != nil {
+			fitted = &reports[k]
 		}
 		if err := d.Observable.Confirm(ctx, d, m, fitted); err != nil {
 			return k, err

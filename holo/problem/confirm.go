@@ -33,9 +33,10 @@ func solveSample(ctx context.Context, d observable.Data, m *holo.Model) (rows []
 }
 
 // confirm refuses a fitted model that cannot be integrated to the tolerance, as across a
-// pole. A start need not be that exact, and if it blows up the fit tries others.
-func (p *problem) confirm(ctx context.Context, d observable.Data, m *holo.Model, fitted bool) error {
-	if !fitted {
+// pole, or whose roots are not those that the fit followed. A start need not be that
+// exact, and if it blows up the fit tries others.
+func (p *problem) confirm(ctx context.Context, d observable.Data, m *holo.Model, fitted *holo.Report) error {
+	if fitted == nil {
 		start := guessOf(p.functions, p.numbers)
 		if m != nil {
 			maps.Copy(start.Functions, m.Functions)
@@ -43,27 +44,25 @@ func (p *problem) confirm(ctx context.Context, d observable.Data, m *holo.Model,
 		}
 		m = start
 	}
-	_, _, err := solveSample(ctx, d, m)
+	rows, columns, err := solveSample(ctx, d, m)
 	doubt, uncertain := errors.AsType[*uncertainError](err)
-	if uncertain && (fitted || doubt.share > hopeless) || fitted && errors.Is(err, errStops) {
+	if uncertain && (fitted != nil || doubt.share > hopeless) || fitted != nil && errors.Is(err, errStops) {
 		return err
+	}
+	for c := 0; fitted != nil && c < len(columns); c++ {
+		for k, row := range rows {
+			if want := fitted.Fitted[c][row]; math.Abs(columns[c][k]-want) > 1e-4*math.Abs(want)+fitted.Errors[c][row] {
+				return fmt.Errorf("row %d solves to %.6g, but was fitted as %.6g, on another root; check the row, or give its shoot a guess nearer to the root that is meant", row+1, columns[c][k], want)
+			}
+		}
 	}
 	return ctx.Err()
 }
 
-// findings warns of a fit that a solve of its model does not repeat, on a sample of
-// the first table. The solution may leave a function's range, or a guess may lead to
-// another root than the fit followed.
+// findings warns of a model that a solve refuses on a sample of the first table, as
+// when the solution leaves a function's range.
 func findings(ctx context.Context, r *observable.Result) ([]observable.Finding, error) {
-	report := r.Data[0]
-	rows, columns, err := solveSample(ctx, r.Sets[0], r.Model)
-	for c := 0; c < len(columns) && c < len(report.Fitted); c++ {
-		for k := 0; k < len(rows) && report.Fitted[c] != nil; k++ {
-			if fitted := report.Fitted[c][rows[k]]; math.Abs(columns[c][k]-fitted) > 1e-4*math.Abs(fitted)+report.Errors[c][rows[k]] {
-				err = fmt.Errorf("row %d solves to %.6g, but was fitted as %.6g; give its shoot a guess nearer to the root that is meant", rows[k]+1, columns[c][k], fitted)
-			}
-		}
-	}
+	_, _, err := solveSample(ctx, r.Sets[0], r.Model)
 	if err == nil || ctx.Err() != nil {
 		return nil, ctx.Err()
 	}

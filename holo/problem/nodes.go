@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/holode/holode/adjoint"
@@ -67,11 +68,36 @@ func (b *batch) checkZeros(ctx context.Context, i, n int, step float64) error {
 	if len(b.state) != 2 || b.state[0].Complex { // the modes of others need not go by their zeros
 		return nil
 	}
-	const short = 1e-3 // at the root itself, a further zero may be entering at the end
-	root, shots, trial := b.roots[i].U[0], b.newShots(1), &shoot.Trial{Count: true}
-	b.aim(shots[0], i, []float64{root - short*step})
-	if err := cmp.Or(b.fire(ctx, shots, b.p, b.tol), b.countNodes(ctx, []*shoot.Trial{trial}, shots)); err != nil || trial.Nodes <= n {
+	trials, err := b.zerosAt(ctx, []int{i}, func(int) float64 { return step })
+	if err != nil || trials[0].Nodes <= n {
 		return err
 	}
-	return fmt.Errorf("%w: the field has %d zeros at %.6g, which is nearest to the guess of mode %d", errUncounted, trial.Nodes, root, n)
+	return fmt.Errorf("%w: the field has %d zeros at %.6g, which is nearest to the guess of mode %d", errUncounted, trials[0].Nodes, b.roots[i].U[0], n)
+}
+
+// recount fails the rows whose roots were followed to a solution with other zeros than
+// they ask for. That happens where two roots pass close by each other.
+func (b *batch) recount(ctx context.Context, guesses []shoot.Root, rows []int) error {
+	rows = slices.DeleteFunc(rows, func(i int) bool { return guesses[i].Nodes == nil || b.roots[i].Err != nil })
+	trials, err := b.zerosAt(ctx, rows, func(i int) float64 { return math.Copysign(b.roots[i].Spacing, b.roots[i].U[0]-b.roots[i].Low[0]) })
+	for k, i := range rows {
+		if trials[k].Nodes != *guesses[i].Nodes {
+			b.roots[i].Err = errUncounted
+		}
+	}
+	return err
+}
+
+// zerosAt counts those of some rows at their real roots, given the step to each one's next mode.
+func (b *batch) zerosAt(ctx context.Context, rows []int, step func(row int) float64) (trials []*shoot.Trial, err error) {
+	const short = 1e-3 // at the root itself, a further zero may be entering at the end
+	if len(rows) == 0 {
+		return nil, nil
+	}
+	shots := b.newShots(len(rows))
+	for k, i := range rows {
+		b.aim(shots[k], i, []float64{b.roots[i].U[0] - short*step(i)})
+		trials = append(trials, &shoot.Trial{Count: true})
+	}
+	return trials, cmp.Or(b.fire(ctx, shots, b.p, b.tol), b.countNodes(ctx, trials, shots))
 }

@@ -56,7 +56,8 @@ func (b *batch) findRoots(ctx context.Context) error {
 			from(i, u)
 		}
 	}
-	if err := b.find(ctx, b.rows(func(i int) bool { return expected[i] != nil })); err != nil {
+	followed := b.rows(func(i int) bool { return expected[i] != nil })
+	if err := cmp.Or(b.find(ctx, followed), b.recount(ctx, guesses, followed)); err != nil {
 		return err
 	}
 	anew := b.rows(func(i int) bool {

@@ -23,6 +23,8 @@ type Table struct {
 	Sampling              string
 	Slack                 float64
 	Analytic, Exact, Loss bool
+
+	law law
 }
 
 // Is reports whether two tables hold the very same measurements, to be read alike.
@@ -67,7 +69,19 @@ type Data struct {
 func Prepare(t Table) (*Layout, error) {
 	d := &Data{Table: t}
 	d.sort()
-	for k, c := range t.Columns {
+	if err := d.measure(); err != nil {
+		return nil, err
+	}
+	var panels []*panel
+	for k, hi := range d.starts[1:] {
+		panels = append(panels, d.newPanel(d.starts[k], hi, 0))
+	}
+	return newLayout(d, panels), nil
+}
+
+// measure gathers the values of the sorted rows, and finds their errors.
+func (d *Data) measure() error {
+	for k, c := range d.Columns {
 		m := &Measured{Index: k}
 		for i, old := range d.Origin {
 			if !math.IsNaN(c.Values[old]) {
@@ -80,16 +94,11 @@ func Prepare(t Table) (*Layout, error) {
 			d.Measured, d.Count = append(d.Measured, m), d.Count+len(old)
 		}
 	}
-	if t.Sampling == "" && t.Covariance == nil {
-		d.findErrors()
-	} else if err := d.covary(); err != nil {
-		return nil, err
+	if d.Sampling != "" || d.Covariance != nil {
+		return d.covary()
 	}
-	var panels []*panel
-	for k, hi := range d.starts[1:] {
-		panels = append(panels, d.newPanel(d.starts[k], hi, 0))
-	}
-	return newLayout(d, panels), nil
+	d.findErrors()
+	return nil
 }
 
 func (d *Data) point(old int) []float64 { return d.X[old*d.Inputs:][:d.Inputs] }

@@ -75,9 +75,12 @@ func (d *Data) findErrors() {
 		noisiest = max(noisiest, median(m.Sigma))
 		d.Given, d.Sparse = d.Given || m.Source == FromErrors, d.Sparse || m.Source == FromResiduals
 	}
+	if d.law != asRounded {
+		d.follow(d.law)
+	}
 	for _, m := range d.Measured {
 		// With nothing to go by, no column should count for much more than another.
-		if m.Source == FromResiduals && d.Slack == 0 {
+		if m.Source == FromResiduals && d.Slack == 0 && d.law == asRounded {
 			raise := min(noisiest/median(m.Sigma), m.Ceiling)
 			floats.Scale(raise, m.Sigma)
 			m.Ceiling /= raise

@@ -35,17 +35,19 @@ type Axis struct {
 // Of returns the posterior about the model of a state.
 func Of(s *search.State) (axes []Axis, mixture Mixture) {
 	const draws = 32
-	n, noises, random := s.Prior.Size(), append([]*search.State{s}, s.Noises()...), rand.New(rand.NewPCG(1, 2))
+	n, accounts, random := s.Prior.Size(), s.Accounts(), rand.New(rand.NewPCG(1, 2))
+	// An account that the search has not taken may owe its lead to the linearisation.
+	odds := func(c *search.State) float64 { return math.Exp(min(c.Evidence()-s.Evidence(), search.Clear)) }
 	var total float64
-	for _, c := range noises {
-		total += math.Exp(c.Evidence() - s.Evidence())
+	for _, c := range accounts {
+		total += odds(c)
 	}
 	// Each Gaussian has a column for each independent deviation of the unknowns' values,
 	// and one for the offset of their mean.
 	var gaussians [][]float64
 	moment, model, sum := lsq.New(n), s.Prior.Values(make([]float64, n), s.Prior.Theta()), 0.0
-	for _, c := range noises {
-		weight := math.Exp(c.Evidence()-s.Evidence()) / total
+	for _, c := range accounts {
+		weight := odds(c) / total
 		if weight < Negligible {
 			continue
 		}
@@ -110,7 +112,7 @@ func walk(s *search.State, draws int, random *rand.Rand, visit func(*search.Stat
 	widths, places := s.Prior.Hypers()
 	hypers, spare := slices.Concat(widths, places), -floats.Sum(s.Determined)
 	for _, set := range s.Sets {
-		noise, relative := &set.Noise, set.Relative()
+		noise, relative := &set.Noise, max(set.Relative(), set.Share(set.Noise.Level.Value))
 		// Of fewer values than terms, any misfit can pass for noise.
 		if !set.Sparse || relative < likelihood.Computed || len(set.R) > len(s.Determined) {
 			spare += float64(len(set.R))

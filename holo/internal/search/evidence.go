@@ -5,7 +5,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/holode/holode/holo/internal/likelihood"
 	"github.com/holode/holode/holo/internal/prior"
 )
 
@@ -123,37 +122,4 @@ func (s *State) settle() {
 	s.Whole = true
 	s.choose(levels)
 	s.Determined = s.determined()
-}
-
-// Noises returns the states in which one set has another noise, as far as the linearised
-// problem can tell. They are those that come near this one, with the likeliest first.
-//
-// Without errors, rough noise could excuse a smooth misfit. So it has to be likelier than
-// a smooth error of any size, even of one that would not be accepted.
-func (s *State) Noises() []*State {
-	for k := 0; !s.weighed && k < len(s.Sets); k++ {
-		set := s.Sets[k]
-		for _, kind := range set.Kinds(set.Relative()) {
-			c := s.withNoise(k, kind)
-			if c.Cost < s.Cost+4*Clear && (kind != likelihood.Rough || set.Given || c.Cost < s.withNoise(k, likelihood.Smooth).Cost+c.Sets[k].Noise.Credit()) {
-				s.noises = append(s.noises, c)
-			}
-		}
-	}
-	s.weighed = true
-	slices.SortStableFunc(s.noises, byCost)
-	return s.noises
-}
-
-// withNoise returns the likeliest state in which the k-th set has a kind of noise.
-func (s *State) withNoise(k int, kind likelihood.Kind) *State {
-	var peaks []*State
-	for _, start := range s.Sets[k].Starts(kind, s.Sets[k].Noise, s.Sets[k].R) {
-		c := s.Clone()
-		c.Sets[k].Noise = start
-		widths, _ := c.Prior.Hypers()
-		c.choose(append(c.Sets[k].Noise.Hypers(), widths...))
-		peaks = append(peaks, c)
-	}
-	return slices.MinFunc(peaks, byCost)
 }

@@ -70,6 +70,9 @@ func (f Finder) Find(ctx context.Context, unknowns prior.Prior, sets []*Set) (*S
 	f.scatter(ctx)
 	f.enrich(ctx)
 	f.noise(ctx)
+	if f.Restarts {
+		f.suspect(ctx)
+	}
 	return f.best, ctx.Err()
 }
 
@@ -148,8 +151,10 @@ func (s *State) afresh(offset float64) *State {
 // noise tries, set by set, the kind that the evidence favours.
 func (f *Finder) noise(ctx context.Context) {
 	for k := range f.best.Sets {
-		others := f.best.Noises()
-		i := slices.IndexFunc(others, func(s *State) bool { return s.Sets[k].Noise != f.best.Sets[k].Noise })
+		others := f.best.otherNoises()
+		i := slices.IndexFunc(others, func(s *State) bool {
+			return s.Sets[k].Noise != f.best.Sets[k].Noise || s.Sets[k].Layout != f.best.Sets[k].Layout
+		})
 		if i >= 0 && others[i].Cost < f.bar() {
 			f.try(ctx, others[i].Clone(), maxSteps/6)
 		}

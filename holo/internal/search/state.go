@@ -35,6 +35,7 @@ type Set struct {
 	Out   []float64 // the predictions at the layout's points
 
 	rows, at []float64 // R with its derivatives, and the values of the model that those belong to
+	jac      []float64 // the derivatives of Out
 	Excess   float64   // the root mean square of R over its size under Noise, at the level 1
 
 	predict     Predictor
@@ -55,8 +56,12 @@ type State struct {
 	Cost       float64
 	Determined []float64
 
+	// Slip, if not nil, is a row that the others are decisively likelier without.
+	Slip *Slip
+
 	linear
 	noises   []*State // once they have been weighed
+	slips    []*State // accounts with a wrong row
 	weighed  bool
 	forced   bool // to anneal all the way, whatever the evidence says
 	explains bool // its data
@@ -101,6 +106,7 @@ func (s *Set) evaluate(ctx context.Context, params []float64, n int) (out, rows 
 	out = make([]float64, len(s.Points)/s.Inputs*len(s.Columns))
 	if n > 0 {
 		jac = make([]float64, len(out)*n)
+		s.jac = jac
 	}
 	err = s.effort.Try(ctx, func(ctx context.Context) error { return s.predict(ctx, out, jac, params) })
 	if err != nil {

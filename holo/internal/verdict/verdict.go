@@ -22,7 +22,6 @@ const (
 	chance    = 1e-6 // the probability under which something is no accident
 	maxPull   = 4.9  // the standard deviations that have that chance
 	roughness = 4    // the factor by which a variance may well be misjudged
-	maxNoise  = 0.15 // the largest share of the values that undeclared noise may be
 )
 
 // A Report is a holo.Report.
@@ -55,6 +54,10 @@ func Judge(s *search.State) (reports []Report, first Fault) {
 	}
 	if first.Symptom == "" {
 		first = Fault{Row: -1, Symptom: implausible(s)}
+	}
+	if s.Slip != nil {
+		first.Set, first.Row, first.Cause = s.Slip.Set, s.Slip.Row, "does not go with the other rows, which are explained far better without it: correct it or leave it out"
+		first.Symptom = cmp.Or(first.Symptom, "the residuals do not look like noise")
 	}
 	return reports, first
 }
@@ -117,7 +120,7 @@ func judge(s *search.Set, directions float64) (Report, Fault) {
 		fault.Symptom = "the residuals do not look like noise"
 	case !s.Given && !s.Loss && values == 0 && r.Residual > likelihood.Computed:
 		fault.Symptom = "every value is 0, which says nothing of the noise unless the table gives its errors"
-	case !s.Given && !s.Loss && r.Relative > maxNoise:
+	case !s.Given && !s.Loss && r.Relative > likelihood.MaxNoise:
 		fault.Symptom = fmt.Sprintf("the residuals are %.0f%% of the values, too much to take for noise unless the table gives its errors", 100*r.Relative)
 	}
 	return r, fault
@@ -171,8 +174,8 @@ func significant(ratio, dof, noiseDOF float64) bool {
 // its error, and far more so than its neighbours. It is -1 if there is none.
 func outlier(m *likelihood.Measured, off []float64) int {
 	const (
-		neighbours = 16 // on either side
-		far        = 9  // means of theirs, which is 7 standard deviations
+		neighbours = likelihood.Lonely // on either side
+		far        = 9                 // means of theirs, which is 7 standard deviations
 	)
 	n := len(off)
 	distances, pulls := make([]float64, n), make([]float64, n)

@@ -1,0 +1,76 @@
+package problem
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"testing"
+
+	"github.com/holode/holode/holo"
+	"github.com/holode/holode/holo/internal/trial"
+	"github.com/holode/holode/holo/observable"
+)
+
+// solved returns the columns of an example at the rows x, for what is given.
+func solved(t *testing.T, name, given string, x []float64) [][]float64 {
+	t.Helper()
+	return trial.Must(load(t, example(t, name), set(given)).Solve(t.Context(), nil, x))
+}
+
+// The function and the constant can follow any four values exactly.
+func TestNoiseThatAShortTableHidesWidensTheBand(t *testing.T) {
+	length, random := trial.Span(0.2, 1.3, 4), rand.New(rand.NewPCG(1, 1))
+	exact, o := solved(t, "wilson", "w=exp(0.45*x^2); V0=0", length)[0], load(t, example(t, "wilson"), nil)
+	z := trial.Span(0.01, 1.5, 150)
+	for range 8 {
+		for i, w := range fit(t, o.NewData(length, trial.Noisy(random, exact, 0.004))).At("w", z...) {
+			if want := math.Exp(0.45 * z[i] * z[i]); math.Abs(w.Value-want) > 4*w.Error {
+				t.Fatalf("w(%v) is %v, want %v", z[i], w, want)
+			}
+		}
+	}
+}
+
+func TestASlipInAShortTableIsNamed(t *testing.T) {
+	omega := trial.Span(0.5, 4, 8)
+	for _, row := range []int{1, 4, 7} {
+		eta := solved(t, "shear5", "f=(1 - z^4)*exp(-z^2/3)", omega)[0]
+		eta[row] *= 1.1
+		_, err := observable.Fit(t.Context(), nil, load(t, example(t, "shear5"), nil).NewData(omega, holo.Column{Values: eta}))
+		trial.Misfit(t, fmt.Sprintf("row %d does not go with the other rows", row+1), err)
+	}
+}
+
+// The digits suggest noise that grows with the values, but it is the same for all.
+func TestTheNoiseOfAShortTableNeedNotGoWithItsRounding(t *testing.T) {
+	var x []float64
+	for i := range 11 {
+		x = append(x, 0.3+0.5*float64(i), float64(i%2))
+	}
+	var columns []holo.Column
+	random := rand.New(rand.NewPCG(1, 1))
+	for _, exact := range solved(t, "correlator3", "f=(1 - z^2)/(1 + z^2/3); Delta=1.7", x) {
+		var c holo.Column
+		for _, v := range exact {
+			c.Values, c.Steps = append(c.Values, v+1e-3*random.NormFloat64()), append(c.Steps, 1e-11*math.Abs(v))
+		}
+		columns = append(columns, c)
+	}
+	result := fit(t, load(t, example(t, "correlator3"), nil).NewData(x, columns...))
+	for _, sigma := range result.Data[0].Errors {
+		if first, last := sigma[0], sigma[len(sigma)-1]; min(first, last) < 5e-4 || max(first, last) > 2e-3 {
+			t.Errorf("the errors run from %.2g to %.2g, want 1e-3", first, last)
+		}
+	}
+}
+
+// No dilaton has masses that fall as the zeros rise, but roots that are followed can cross.
+func TestModesKeepTheirZeros(t *testing.T) {
+	result, err := fitText(t, example(t, "softwall"), "n,m2\n0,8.926925635\n1,4.478108987\n2,13.26973797\n3,17.50471266\n4,21.64633192\n")
+	if result == nil {
+		t.Fatal(err)
+	}
+	if m2 := result.Data[0].Fitted[0]; m2[0] >= m2[1] {
+		t.Errorf("the fitted masses are %v", m2)
+	}
+}
