@@ -98,6 +98,11 @@ func TestEveryStoredModelExports(t *testing.T) {
 	}
 }
 
+func TestVersion1WeightsExportAtTheirNodes(t *testing.T) {
+	table := numbers(t, ok(t, "", "export", "../../holo/testdata/v1/weights.json", "--to", "csv"))
+	near(t, "z", span(0.108, 0.99, 10), table["z"], 1e-15)
+}
+
 func TestDrawsScatterAsTheBand(t *testing.T) {
 	dir := t.TempDir()
 	ok(t, "", "fit", "shear", testdata+"inputs/with-errors/columns.csv", "--out", dir, "--format", "svg", "--compare", "emd:Q=1")
