@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/holode/holode/holo"
+	"github.com/holode/holode/holo/observable"
 	"github.com/holode/holode/internal/export"
 )
 
@@ -27,12 +28,7 @@ of them, and its scatter is its error.`,
 		Example: `  holode export out/model.json --to python
   holode export out/model.json --to mathematica --draws 200
   holode export out/model.json --to csv --at 0:1:1001`,
-		Args: func(cmd *cobra.Command, args []string) error {
-			if len(args) != 1 {
-				return usageError(cmd, fmt.Errorf("want one MODEL, such as out/model.json, not %d arguments", len(args)))
-			}
-			return nil
-		},
+		Args: cobra.MatchAll(atLeast(1, "a MODEL, such as out/model.json"), atMost(1)),
 	}
 	var language string
 	var draws int
@@ -70,23 +66,12 @@ of them, and its scatter is its error.`,
 // exported returns the curves and the draws of m. If at is not nil, the curves are at those points.
 func exported(m *holo.Model, at []float64, draws int, seed uint64) (export.Source, error) {
 	s := export.Source{Model: m}
-	described, err := observableOf(m)
+	o, err := observableOf(m)
+	if err == nil && at != nil {
+		o, err = withPoints(*o, at)
+	}
 	if err != nil {
 		return s, err
-	}
-	o := *described
-	o.Curves = slices.Clone(o.Curves)
-	for k, c := range o.Curves {
-		if at == nil {
-			break
-		}
-		if c.Weights {
-			return s, fmt.Errorf("--at does not go with %s, which is known only at its layers", c.Name)
-		}
-		if low, high := slices.Min(c.Points), slices.Max(c.Points); slices.Min(at) < low || slices.Max(at) > high {
-			return s, fmt.Errorf("--at leaves the range of %s, which is %v to %v", c.Name, low, high)
-		}
-		o.Curves[k].Points = at
 	}
 	if s.Profiles, err = o.Profiles(m); err != nil {
 		return s, err
@@ -108,4 +93,19 @@ func exported(m *holo.Model, at []float64, draws int, seed uint64) (export.Sourc
 		s.Draws = m.Draws(draws, seed)
 	}
 	return s, nil
+}
+
+// withPoints returns o with all of its curves at the given points.
+func withPoints(o observable.Observable, at []float64) (*observable.Observable, error) {
+	o.Curves = slices.Clone(o.Curves)
+	for k, c := range o.Curves {
+		if c.Weights {
+			return nil, fmt.Errorf("--at does not go with %s, which is known only at its layers", c.Name)
+		}
+		if low, high := slices.Min(c.Points), slices.Max(c.Points); slices.Min(at) < low || slices.Max(at) > high {
+			return nil, fmt.Errorf("--at leaves the range of %s, which is %v to %v", c.Name, low, high)
+		}
+		o.Curves[k].Points = at
+	}
+	return &o, nil
 }

@@ -26,7 +26,7 @@ type fitter struct {
 	cmd         *cobra.Command
 	covariances []string
 	samples     string
-	columns     []string
+	columns     pairs
 	settings    holo.Settings
 
 	// reference returns the curves of o that --compare names, if that is no model file.
@@ -40,7 +40,7 @@ func newFitter(cmd *cobra.Command) *fitter {
 	f, flags := &fitter{report: newReport(cmd, "the learned functions as CSV, model.json and the plot fit.png"), cmd: cmd}, cmd.Flags()
 	flags.StringArrayVar(&f.covariances, "covariance", nil, "the values have the covariance in `FILE`: a square matrix with no header, real parts first; one for each table")
 	flags.Var(choice{&f.samples, []string{string(holo.Jackknife), string(holo.Bootstrap), string(holo.Independent)}}, "samples", "the rows are samples of this kind, told apart by a column sample")
-	flags.StringArrayVar(&f.columns, "column", nil, "a column has another heading in the table, as `NAME=HEADING`")
+	flags.Var(&f.columns, "column", "a column has another heading in the table, as `NAME=HEADING`")
 	flags.BoolVar(&f.settings.NoKnots, "no-knots", false, "keep every spline a single polynomial")
 	flags.StringVar(&f.picture.Label, "compare", "", "plot the result less `M`: a model.json, or a metric by its name or as a table")
 	cmd.MarkFlagsMutuallyExclusive("covariance", "samples")
@@ -116,14 +116,7 @@ func (f *fitter) compare(o *observable.Observable) (err error) {
 }
 
 func (f *fitter) read(sources []source) (sets []observable.Data, err error) {
-	settings := observable.ReadSettings{Headings: map[string]string{}, Sampling: holo.Sampling(f.samples)}
-	for _, given := range f.columns {
-		name, heading := pair(given)
-		if heading == "" {
-			return nil, fmt.Errorf("--column %s: want NAME=HEADING", given)
-		}
-		settings.Headings[name] = heading
-	}
+	settings := observable.ReadSettings{Headings: f.columns.values, Sampling: holo.Sampling(f.samples)}
 	if n := len(f.covariances); n > 0 && n != len(sources) {
 		return nil, fmt.Errorf("there are %d tables and %d of --covariance; give one for each table, in their order", len(sources), n)
 	}

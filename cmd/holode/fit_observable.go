@@ -54,8 +54,10 @@ dimension, other units or a common slip explain them far better.`,
 		return curvesOf(o, m), nil
 	}
 	givens, companions := make([]string, len(o.Givens)), make([]string, len(o.Companions))
-	for k := 0; len(givens) > 1 && k < len(givens); k++ { // one has to be left to learn
-		cmd.Flags().StringVar(&givens[k], o.Givens[k].Flag, "", givenHelp(o, o.Givens[k])+"; learned if left out")
+	if len(givens) > 1 { // one has to be left to learn
+		for k, g := range o.Givens {
+			cmd.Flags().StringVar(&givens[k], g.Flag, "", givenHelp(o, g)+"; learned if left out")
+		}
 	}
 	for k, c := range o.Companions {
 		cmd.Flags().StringVar(&companions[k], c.Name, "", fmt.Sprintf("also fit the %s in `FILE`", strings.ToLower(c.Title)))

@@ -112,6 +112,29 @@ func pair(text string) (name, value string) {
 	return strings.TrimSpace(name), strings.TrimSpace(value)
 }
 
+// pairs is a flag that may be repeated, and holds NAME=VALUE for each of several names.
+type pairs struct {
+	names  []string // in the order given
+	values map[string]string
+}
+
+func (p *pairs) Type() string   { return "pairs" }
+func (p *pairs) String() string { return "" }
+
+func (p *pairs) Set(text string) error {
+	name, value := pair(text)
+	if value == "" || p.has(name) {
+		return errors.New("want NAME=VALUE, once for each name")
+	}
+	if p.values == nil {
+		p.values = map[string]string{}
+	}
+	p.names, p.values[name] = append(p.names, name), value
+	return nil
+}
+
+func (p *pairs) has(name string) bool { return p.values[name] != "" }
+
 // A choice is a flag that holds one of some words.
 type choice struct {
 	value   *string
@@ -136,11 +159,35 @@ func (c choice) Set(text string) error {
 	return nil
 }
 
-// require marks flags that must be given.
-func require(cmd *cobra.Command, names ...string) {
-	for _, name := range names {
-		cobra.CheckErr(cmd.MarkFlagRequired(name))
+// atLeast is the Args of a command that takes n or more, which want describes.
+func atLeast(n int, want string) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) < n {
+			return usageError(cmd, errors.New("want "+want))
+		}
+		return nil
 	}
+}
+
+// atMost is the Args of a command that takes up to n.
+func atMost(n int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) > n {
+			return usageError(cmd, fmt.Errorf("unexpected argument %q; a list has no spaces", args[n]))
+		}
+		return nil
+	}
+}
+
+var someFiles = atLeast(1, "one FILE or more, or - for standard input")
+
+// require reports that none of the named flags is given. Cobra's own check does not
+// point to the help.
+func require(cmd *cobra.Command, names ...string) error {
+	if slices.ContainsFunc(names, cmd.Flags().Changed) {
+		return nil
+	}
+	return usageError(cmd, fmt.Errorf("give --%s", strings.Join(names, " or --")))
 }
 
 // refuse reports the first of the named flags that is given, if they are unusable.

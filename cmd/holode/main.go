@@ -60,18 +60,12 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 }
 
 func newRoot() *cobra.Command {
-	solve := group("solve", "Compute boundary data from a metric", append(solveCommands(), solveProblem())...)
-	fit := group("fit", "Learn a metric from tables of boundary data", append(fitCommands(), fitProblem())...)
-	reproduce := group("reproduce", "Repeat the experiments of a paper",
-		reproduceShear(),
-		reproduceBTZ(),
-	)
 	root := group("holode", "Solve holographic flows, and learn black holes' metrics from boundary data",
-		solve,
-		fit,
+		subgroup("solve", "Compute boundary data from a metric", append(solveCommands(), solveProblem())...),
+		subgroup("fit", "Learn a metric from tables of boundary data", append(fitCommands(), fitProblem())...),
 		problemsCommand(),
 		exportCommand(),
-		reproduce,
+		subgroup("reproduce", "Repeat the experiments of a paper", reproduceShear(), reproduceBTZ()),
 		verifyCommand(),
 	)
 	root.SilenceErrors, root.SilenceUsage = true, true
@@ -84,24 +78,23 @@ func newRoot() *cobra.Command {
 
 // group returns a command that only holds others. It shows the first example of each.
 func group(name, short string, commands ...*cobra.Command) *cobra.Command {
-	cmd := &cobra.Command{Use: name, Short: short}
-	var names, examples []string
-	for _, c := range commands {
-		first, _, _ := strings.Cut(c.Example, "\n")
-		names, examples = append(names, c.Name()), append(examples, first)
-	}
-	cmd.Example = strings.Join(examples, "\n")
+	examples := pluck(commands, func(c *cobra.Command) string { return strings.Split(c.Example, "\n")[0] })
+	cmd := &cobra.Command{Use: name, Short: short, Example: strings.Join(examples, "\n")}
 	cmd.AddCommand(commands...)
-	if name == "holode" {
-		return cmd
-	}
-	// Below the root, cobra answers a mistyped command with help and success.
+	return cmd
+}
+
+// subgroup returns a group below the root, where cobra would answer a mistyped command
+// with help and success.
+func subgroup(name, short string, commands ...*cobra.Command) *cobra.Command {
+	choices := strings.Replace(strings.Join(pluck(commands, (*cobra.Command).Name), ", "), "problem", "FILE.toml", 1)
+	cmd := group(name, short, commands...)
 	cmd.Args, cmd.FParseErrWhitelist.UnknownFlags = cobra.ArbitraryArgs, true
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if len(args) > 0 {
-			return usageError(cmd, fmt.Errorf("unknown command %q; choose from %s", args[0], strings.Join(names, ", ")))
+			return usageError(cmd, fmt.Errorf("unknown command %q; choose from %s", args[0], choices))
 		}
-		return usageError(cmd, fmt.Errorf("%s needs one of %s", name, strings.Join(names, ", ")))
+		return usageError(cmd, fmt.Errorf("%s needs one of %s", name, choices))
 	}
 	return cmd
 }
@@ -110,18 +103,11 @@ func usageError(cmd *cobra.Command, err error) error {
 	return fmt.Errorf("%w (see %s --help)", err, cmd.CommandPath())
 }
 
-// noArgs is the Args of a command that takes only flags.
-func noArgs(cmd *cobra.Command, args []string) error {
-	if len(args) > 0 {
-		return usageError(cmd, fmt.Errorf("unexpected argument %q; a list has no spaces", args[0]))
+// pluck returns one part of each item.
+func pluck[T, V any](items []T, of func(T) V) []V {
+	values := make([]V, len(items))
+	for i, item := range items {
+		values[i] = of(item)
 	}
-	return nil
-}
-
-// someFiles is the Args of a command that takes tables.
-func someFiles(cmd *cobra.Command, args []string) error {
-	if len(args) == 0 {
-		return usageError(cmd, errors.New("want one FILE or more, or - for standard input"))
-	}
-	return nil
+	return values
 }

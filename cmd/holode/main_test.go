@@ -121,7 +121,7 @@ func TestUsageErrors(t *testing.T) {
 		"fit data.csv --out x":        `unknown command "data.csv"; choose from shear`,
 		"solve":                       "needs one of shear",
 		"--bogus":                     "unknown flag",
-		"solve shear --omega 1":       `"metric" not set`,
+		"solve shear --omega 1":       "give --metric (see",
 		"solve shear --omega 1 2":     "a list has no spaces",
 		"solve shear --bogus":         "holode solve shear --help",
 		"fit shear":                   "want one FILE",

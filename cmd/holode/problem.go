@@ -18,7 +18,6 @@ import (
 	"github.com/holode/holode/holo"
 	"github.com/holode/holode/holo/observable"
 	"github.com/holode/holode/holo/problem"
-	"github.com/holode/holode/metricfn"
 )
 
 // withProblem puts the command "problem" before the file of solve FILE.toml or of
@@ -37,14 +36,14 @@ func withProblem(root *cobra.Command, args []string) []string {
 // problemFlags are those that solve and fit have for a problem file.
 type problemFlags struct {
 	cmd      *cobra.Command
-	set      []string
+	set      pairs
 	model    string
 	settings problem.Settings
 }
 
 func newProblemFlags(cmd *cobra.Command) *problemFlags {
 	p, flags := &problemFlags{cmd: cmd}, cmd.Flags()
-	flags.StringArrayVar(&p.set, "set", nil, "give a number, or a function as an expression or a table's file, as `NAME=VALUE`")
+	flags.Var(&p.set, "set", "give a number, or a function as an expression or a table's file, as `NAME=VALUE`")
 	flags.StringVar(&p.model, "model", "", "take the other functions and numbers from the model.json in `FILE`")
 	define(cmd, &p.settings.Layers, parseCount, "layers", "take `N` Euler steps")
 	flags.StringVar(&p.settings.From, "from", "", "start at `X` instead, with the start values applied there")
@@ -52,26 +51,29 @@ func newProblemFlags(cmd *cobra.Command) *problemFlags {
 	return p
 }
 
-// read returns the text of the problem and the model, which may be nil. It completes
-// the settings.
-func (p *problemFlags) read(file string) (text string, m *holo.Model, err error) {
+// readSet puts the values of --set into the settings.
+func (p *problemFlags) readSet() error {
 	s := &p.settings
-	s.Name, s.Set, s.Tables = file, map[string]string{}, map[string]io.Reader{}
-	for _, given := range p.set {
-		name, value := pair(given)
-		if value == "" || p.gives(name) {
-			return "", nil, fmt.Errorf("--set %s: want NAME=VALUE, once for each name", given)
-		}
-		if !isTable(value) {
+	s.Set, s.Tables = map[string]string{}, map[string]io.Reader{}
+	for _, name := range p.set.names {
+		switch value := p.set.values[name]; {
+		case isModel(value):
+			return fmt.Errorf("--set %s: give a model as --model %s", name, value)
+		case isTable(value):
+			data, err := load(p.cmd, value, io.ReadAll)
+			if err != nil {
+				return err
+			}
+			s.Tables[name] = bytes.NewReader(data)
+		default:
 			s.Set[name] = value
-			continue
-		}
-		data, err := load(p.cmd, value, io.ReadAll)
-		s.Tables[name] = bytes.NewReader(data)
-		if err != nil {
-			return "", nil, err
 		}
 	}
+	return nil
+}
+
+// read returns the text of the problem and the model, which may be nil.
+func (p *problemFlags) read(file string) (text string, m *holo.Model, err error) {
 	if isModel(file) && p.model == "" {
 		p.model = file
 	}
@@ -82,7 +84,7 @@ func (p *problemFlags) read(file string) (text string, m *holo.Model, err error)
 	}
 	if file == p.model {
 		if m.Source == "" {
-			return "", nil, fmt.Errorf("%s: the model does not come from a problem file; name one, and give the model as --model", file)
+			return "", nil, fmt.Errorf("%s: the model does not come from a problem file; give it as --metric to a built-in observable, or as --model with a FILE.toml", file)
 		}
 		return m.Source, m, nil
 	}
@@ -91,10 +93,6 @@ func (p *problemFlags) read(file string) (text string, m *holo.Model, err error)
 		err = fmt.Errorf("%w; holode problems %s > %[2]s writes it", err, file)
 	}
 	return string(data), m, err
-}
-
-func (p *problemFlags) gives(name string) bool {
-	return p.settings.Set[name] != "" || p.settings.Tables[name] != nil
 }
 
 // isTable reports whether the value of --set names a file. No expression has a point
@@ -111,25 +109,36 @@ func isTable(value string) bool {
 // load returns the problem in a file, and what a model adds to it, if there is one.
 // If given is set, that counts as known.
 func (p *problemFlags) load(file string, given bool) (*observable.Observable, *holo.Model, error) {
+	p.settings.Name = file
+	if err := p.readSet(); err != nil {
+		return nil, nil, err
+	}
 	text, m, err := p.read(file)
 	if err != nil {
 		return nil, nil, err
 	}
 	if m != nil {
-		rest := *m
-		rest.Functions, rest.Scalars = maps.Clone(m.Functions), maps.Clone(m.Scalars)
-		maps.DeleteFunc(rest.Functions, func(name string, _ metricfn.Func) bool { return p.gives(name) })
-		maps.DeleteFunc(rest.Scalars, func(name string, _ float64) bool { return p.gives(name) })
-		if len(rest.Functions)+len(rest.Scalars) < len(m.Functions)+len(m.Scalars) {
-			rest = holo.Model{Functions: rest.Functions, Scalars: rest.Scalars} // whose errors no longer hold
-		}
-		m = &rest
+		m = without(m, p.set.names)
 	}
 	if given {
 		p.settings.Model = m
 	}
 	o, err := problem.Load(text, &p.settings)
 	return o, m, err
+}
+
+// without returns m less the named functions and numbers. If it had any, its errors no
+// longer hold.
+func without(m *holo.Model, names []string) *holo.Model {
+	rest := &holo.Model{Functions: maps.Clone(m.Functions), Scalars: maps.Clone(m.Scalars)}
+	for _, name := range names {
+		delete(rest.Functions, name)
+		delete(rest.Scalars, name)
+	}
+	if len(rest.Functions) == len(m.Functions) && len(rest.Scalars) == len(m.Scalars) {
+		return m
+	}
+	return rest
 }
 
 // unknowns returns the names of what a problem leaves open and m lacks.

@@ -24,12 +24,7 @@ The exit status is 2 if the best model does not explain the data. holode problem
 lists files to start from.`,
 		Example: `  holode fit shear5.toml spectrum.csv --out out
   holode fit eos.toml lattice.dat --column T=T/MeV --column "s_T3=s/T^3" --column "s_T3_err=ds/T^3" --out out`,
-		Args: func(cmd *cobra.Command, args []string) error {
-			if len(args) < 2 {
-				return usageError(cmd, errors.New("want a FILE.toml and one table of DATA or more"))
-			}
-			return nil
-		},
+		Args: atLeast(2, "a FILE.toml and one table of DATA or more"),
 	}
 	p, f := newProblemFlags(cmd), newFitter(cmd)
 	start := cmd.Flags().String("start", "", "start from the model.json in `FILE` instead of the guesses")
@@ -51,7 +46,7 @@ lists files to start from.`,
 		if unknowns(o, nil) == nil {
 			return fmt.Errorf("%s: every function and number is given, so nothing is left to learn; to begin from a model, give --start", o.Name)
 		}
-		if *start != "" {
+		if cmd.Flags().Changed("start") {
 			if f.settings.Start, err = readModel(cmd, *start); err != nil {
 				return err
 			}

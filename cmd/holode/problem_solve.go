@@ -28,24 +28,22 @@ holode problems lists files to start from.`,
 		Example: `  holode solve shear5.toml --set f=1-z^4 --at omega=0.125:5:40
   holode solve correlator3.toml --set f=1-z^2 --set Delta=1.7 --at omega=1,2 --at k=0:2:3
   holode solve out/model.json --rows data.csv --errors`,
-		Args: func(cmd *cobra.Command, args []string) error {
-			if len(args) == 0 {
-				return usageError(cmd, errors.New("want a FILE.toml"))
-			}
-			return noArgs(cmd, args[1:])
-		},
+		Args: cobra.MatchAll(atLeast(1, "a FILE.toml"), atMost(1)),
 	}
 	p, flags := newProblemFlags(cmd), cmd.Flags()
-	at := flags.StringArray("at", nil, "the values of an input, as `INPUT=LIST` such as omega=0.5,1 or omega=0:5:51; several form a grid, the last varying fastest")
+	var at, columns pairs
+	flags.Var(&at, "at", "the values of an input, as `INPUT=LIST` such as omega=0.5,1 or omega=0:5:51; several form a grid, the last varying fastest")
 	file := flags.String("rows", "", "take the inputs from the table in `FILE`")
-	columns := flags.StringArray("column", nil, "an input has another heading in that table, as `NAME=HEADING`")
+	flags.Var(&columns, "column", "an input has another heading in that table, as `NAME=HEADING`")
 	withErrors := flags.Bool("errors", false, "add the standard errors of a model.json")
-	cmd.MarkFlagsOneRequired("at", "rows")
 	cmd.MarkFlagsMutuallyExclusive("at", "rows")
 
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		if err := cmp.Or(require(cmd, "at", "rows"), refuse(cmd, *file == "", "needs --rows", "column")); err != nil {
+			return err
+		}
 		o, m, err := p.load(args[0], !*withErrors)
-		if err = cmp.Or(err, refuse(cmd, *file == "", "needs --rows", "column")); err != nil {
+		if err != nil {
 			return err
 		}
 		if open := unknowns(o, m); open != nil {
@@ -56,9 +54,9 @@ holode problems lists files to start from.`,
 		}
 		var rows iter.Seq[[]float64]
 		if *file != "" {
-			rows, err = tableRows(cmd, o, *file, *columns)
+			rows, err = tableRows(cmd, o, *file, columns)
 		} else {
-			rows, err = gridRows(o, *at)
+			rows, err = gridRows(o, at)
 		}
 		if err != nil {
 			return err
@@ -69,25 +67,24 @@ holode problems lists files to start from.`,
 }
 
 // gridRows returns, in chunks, every combination of the values of --at.
-func gridRows(o *observable.Observable, at []string) (iter.Seq[[]float64], error) {
+func gridRows(o *observable.Observable, at pairs) (iter.Seq[[]float64], error) {
 	inputs := headings(o)[:len(o.Inputs)]
-	order, lists, total := make([]int, len(at)), make([]list, len(at)), 1
-	for k, given := range at {
-		name, values := pair(given)
+	order, lists, total := make([]int, len(at.names)), make([]list, len(at.names)), 1
+	for k, name := range at.names {
 		order[k] = slices.Index(inputs, name)
-		if order[k] < 0 || slices.Contains(order[:k], order[k]) {
-			return nil, fmt.Errorf("--at %s: want INPUT=LIST, once for each of %s", given, strings.Join(inputs, ", "))
+		if order[k] < 0 {
+			return nil, fmt.Errorf("--at %s: want INPUT=LIST, once for each of %s", name, strings.Join(inputs, ", "))
 		}
-		if err := lists[k].Set(values); err != nil {
-			return nil, fmt.Errorf("--at %s: %w", given, err)
+		if err := lists[k].Set(at.values[name]); err != nil {
+			return nil, fmt.Errorf("--at %s: %w", name, err)
 		}
 		total *= len(lists[k])
 		if total > table.MaxRows {
 			return nil, fmt.Errorf("--at: the grid is past the limit of %d rows", table.MaxRows)
 		}
 	}
-	for i, name := range inputs {
-		if !slices.Contains(order, i) {
+	for _, name := range inputs {
+		if !at.has(name) {
 			return nil, fmt.Errorf("the input %s has no values; give --at %[1]s=LIST", name)
 		}
 	}
@@ -108,18 +105,14 @@ func gridRows(o *observable.Observable, at []string) (iter.Seq[[]float64], error
 }
 
 // tableRows returns, in chunks, the inputs that a table has.
-func tableRows(cmd *cobra.Command, o *observable.Observable, file string, renamed []string) (iter.Seq[[]float64], error) {
+func tableRows(cmd *cobra.Command, o *observable.Observable, file string, renamed pairs) (iter.Seq[[]float64], error) {
 	var spec table.Spec
 	for _, in := range o.Inputs {
-		spec.Columns = append(spec.Columns, table.Column{Name: in.Name})
+		spec.Columns = append(spec.Columns, table.Column{Name: in.Name, Heading: renamed.values[in.Name]})
 	}
-	for _, given := range renamed {
-		name, heading := pair(given)
-		if !slices.Contains(headings(o), name) && !strings.HasSuffix(name, "_err") || heading == "" {
-			return nil, fmt.Errorf("--column %s: want NAME=HEADING, for one of %s", given, strings.Join(headings(o), ", "))
-		}
-		if k := slices.Index(headings(o), name); k >= 0 && k < len(o.Inputs) {
-			spec.Columns[k].Heading = heading
+	for _, name := range renamed.names { // those of a fit's outputs do no harm
+		if !slices.Contains(headings(o), name) && !strings.HasSuffix(name, "_err") {
+			return nil, fmt.Errorf("--column %s: want NAME=HEADING, for one of %s", name, strings.Join(headings(o), ", "))
 		}
 	}
 	t, err := load(cmd, file, func(r io.Reader) (*table.Table, error) { return table.Read(r, spec) })

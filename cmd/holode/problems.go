@@ -17,7 +17,7 @@ func problemsCommand() *cobra.Command {
 		Short: "List the problem files that are built in, or print one",
 		Example: `  holode problems
   holode problems shear5`,
-		Args: func(cmd *cobra.Command, args []string) error { return noArgs(cmd, args[min(1, len(args)):]) },
+		Args: atMost(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			files, _ := fs.Glob(problem.Examples, "*.toml")
 			if len(args) == 1 {

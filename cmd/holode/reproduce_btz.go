@@ -22,7 +22,7 @@ of E_reg, 10,000 epochs), both again without E_reg, and the default fit. It take
 about two minutes on two cores.`,
 		Example: `  holode reproduce btz --out out
   holode reproduce btz --w -0.5 --epochs 1000 --printed`,
-		Args: noArgs,
+		Args: atMost(0),
 	}
 	var set reproduce.BTZSettings
 	var w list

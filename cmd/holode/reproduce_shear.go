@@ -25,7 +25,7 @@ Further rows delete points at random, move to high frequencies, and give ten
 layers exact data. It takes about a minute on two cores.`,
 		Example: `  holode reproduce shear --out out
   holode reproduce shear --metric rn:q=2 --band B --starts 1`,
-		Args: noArgs,
+		Args: atMost(0),
 	}
 	var set reproduce.ShearSettings
 	var metric, band string

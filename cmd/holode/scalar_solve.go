@@ -32,7 +32,7 @@ the horizon, where φ is the amplitude.
   holode solve scalar --metric quintessence:w=-0.5 --layers 9 --phi 0.25 --pi -0.125
   holode solve scalar --metric planar:d=3 --lambda 1 --layers 9 --draw 1000 --seed 7
   holode solve scalar --metric out/model.json --points labelled.csv`,
-		Args: noArgs,
+		Args: atMost(0),
 	}
 	var phi, pi, amplitudes, box list
 	var sampling scalar.Sampling
@@ -46,13 +46,12 @@ the horizon, where φ is the amplitude.
 	flags.Var(&box, "box", "draw from `PHI0,PHI1,PI0,PI1` (default 0,1.5,-0.2,0.2)")
 	define(cmd, &sampling.Seed, parseSeed, "seed", "the seed `N` of the draw")
 	flow := newScalarFlags(cmd, "default -1, or the model's")
-	require(cmd, "metric")
 	cmd.MarkFlagsRequiredTogether("phi", "pi")
-	cmd.MarkFlagsOneRequired("phi", "points", "amplitude", "draw")
 	cmd.MarkFlagsMutuallyExclusive("phi", "points", "amplitude", "draw")
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		if err := cmp.Or(refuse(cmd, sampling.Count == 0, "needs --draw", "box", "seed"),
+		if err := cmp.Or(require(cmd, "metric"), require(cmd, "phi", "points", "amplitude", "draw"),
+			refuse(cmd, sampling.Count == 0, "needs --draw", "box", "seed"),
 			refuse(cmd, amplitudes != nil, "does not go with --amplitude, whose flow is continuous from the horizon", "layers", "staggered", "cutoff", "threshold")); err != nil {
 			return err
 		}

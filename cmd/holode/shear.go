@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/holode/holode/holo"
 	"github.com/holode/holode/holo/observable"
 	"github.com/holode/holode/holo/shear"
 	"github.com/holode/holode/internal/output"
@@ -23,8 +22,11 @@ func withShearViews(s *solver) *cobra.Command {
 	for _, other := range []string{"omega", "errors", "layers", "cutoffs", "uv", "ir"} {
 		s.cmd.MarkFlagsMutuallyExclusive("modes", other)
 	}
-	spectrum := s.print
-	s.print = func(o *observable.Observable, m *holo.Model) error {
+	s.cmd.RunE = func(*cobra.Command, []string) error {
+		o, m, err := s.background()
+		if err != nil {
+			return err
+		}
 		f, horizon := s.setup.Functions[shear.MetricName], o.HorizonOf(m)
 		switch {
 		case *everyLayer && s.setup.Options["layers"] == 0:
@@ -37,7 +39,7 @@ func withShearViews(s *solver) *cobra.Command {
 		case modes > 0:
 			return printModes(s, f, horizon, modes)
 		}
-		return spectrum(o, m)
+		return s.print(o, m)
 	}
 	return s.cmd
 }
@@ -55,13 +57,16 @@ func printLayers(s *solver, f metricfn.Func, horizon float64) error {
 	floats.Scale(horizon, z)
 	for omega := range slices.Chunk(s.rows, 1+16*chunkRows/len(z)) {
 		layers, err := shear.SolveLayers(s.cmd.Context(), f, floats.ScaleTo(make([]float64, len(omega)), horizon, omega), form)
-		for i := 0; i < len(layers) && err == nil; i++ {
-			re, im := observable.Parts(layers[i])
-			err = table.Append(output.Column{Name: "omega", Values: slices.Repeat(omega[i:i+1], len(z))}, output.Column{Name: "z", Values: z},
-				output.Column{Name: "re", Values: re.Values}, output.Column{Name: "im", Values: im.Values})
-		}
 		if err != nil {
 			return err
+		}
+		for i, eta := range layers {
+			re, im := observable.Parts(eta)
+			err := table.Append(output.Column{Name: "omega", Values: slices.Repeat(omega[i:i+1], len(z))}, output.Column{Name: "z", Values: z},
+				output.Column{Name: "re", Values: re.Values}, output.Column{Name: "im", Values: im.Values})
+			if err != nil {
+				return err
+			}
 		}
 	}
 	return nil

@@ -23,11 +23,9 @@ const chunkRows = 1 << 16
 type solver struct {
 	*setupFlags
 	rows       list
+	rowsFlag   string
 	givens     []string // the values of their flags
 	withErrors bool
-
-	// print prints the result. The model is nil unless it continues its data.
-	print func(o *observable.Observable, m *holo.Model) error
 }
 
 func newSolver(o *observable.Observable, remarks string, arguments ...string) *solver {
@@ -48,24 +46,14 @@ A model.json continues the data that it was fitted to, in their form and units. 
 a flag that changes either, it gives only its functions and numbers.`,
 			strings.ToLower(o.Title), strings.Join(headings(o), ","), o.Equation, remarks),
 		Example: examples("solve "+o.Name, arguments),
-		Args:    noArgs,
+		Args:    atMost(0),
 	}
-	s := &solver{setupFlags: newSetupFlags(cmd, o, false), givens: make([]string, len(o.Givens))}
+	s := &solver{setupFlags: newSetupFlags(cmd, o, false), rowsFlag: rowsFlag, givens: make([]string, len(o.Givens))}
 	for k, g := range o.Givens {
 		cmd.Flags().StringVar(&s.givens[k], g.Flag, "", givenHelp(o, g))
 	}
 	cmd.Flags().Var(&s.rows, rowsFlag, "the "+in.Plural+", "+listHelp)
 	cmd.Flags().BoolVar(&s.withErrors, "errors", false, "add the standard errors of a model.json")
-	require(cmd, o.Givens[0].Flag)
-	s.print = func(o *observable.Observable, m *holo.Model) error {
-		if s.rows == nil {
-			return usageError(cmd, fmt.Errorf("required flag(s) %q not set", rowsFlag))
-		}
-		if err := o.Check(m, s.rows); err != nil {
-			return err
-		}
-		return runSolve(cmd, o, m, slices.Chunk([]float64(s.rows), chunkRows), s.withErrors)
-	}
 	cmd.RunE = func(*cobra.Command, []string) error {
 		o, m, err := s.background()
 		if err != nil {
@@ -76,9 +64,21 @@ a flag that changes either, it gives only its functions and numbers.`,
 	return s
 }
 
-// background returns the observable to solve, and the model whose data it continues, if any.
+// print prints the observable at the rows.
+func (s *solver) print(o *observable.Observable, m *holo.Model) error {
+	if err := cmp.Or(require(s.cmd, s.rowsFlag), o.Check(m, s.rows)); err != nil {
+		return err
+	}
+	return runSolve(s.cmd, o, m, slices.Chunk([]float64(s.rows), chunkRows), s.withErrors)
+}
+
+// background returns the observable to solve. If that is the one that a model was
+// fitted to, it returns the model too.
 func (s *solver) background() (*observable.Observable, *holo.Model, error) {
 	givens, spec := s.of.Givens, s.givens[0]
+	if err := require(s.cmd, givens[0].Flag); err != nil {
+		return nil, nil, err
+	}
 	changed := s.setup.Units != observable.Units{} || len(s.setup.Options) > 0 || cmp.Or(s.givens[1:]...) != ""
 	m, err := s.give(givens[0], spec)
 	if err != nil {
@@ -158,13 +158,4 @@ func runSolve(cmd *cobra.Command, o *observable.Observable, m *holo.Model, rows 
 		invocationOf(cmd).show("%d rows solved", done)
 	}
 	return nil
-}
-
-// pluck returns one part of each item.
-func pluck[T, V any](items []T, of func(T) V) []V {
-	values := make([]V, len(items))
-	for i, item := range items {
-		values[i] = of(item)
-	}
-	return values
 }

@@ -19,7 +19,7 @@ closed forms, derivatives and layered networks. Each row shows a deviation and
 the most that it may be. The exit status is not zero if any is too large.`,
 		Example: `  holode verify
   holode verify --out out`,
-		Args: noArgs,
+		Args: atMost(0),
 	}
 	r := newReport(cmd, "checks.csv, and tables and plots of orders, work and layers,")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
