@@ -70,7 +70,7 @@ func Errors(name string, symbols ...string) Column {
 
 // compounds returns the words, alone and on either side of each of the others.
 func compounds(words, others []string) []string {
-	all := slices.Clone(words)
+	all := slices.Grow(slices.Clone(words), 2*len(words)*len(others))
 	for _, w := range words {
 		for _, o := range others {
 			all = append(all, w+o, o+w)
@@ -87,7 +87,11 @@ type headings struct {
 }
 
 func newHeadings(columns []Column) headings {
-	known := headings{columns, map[string]int{}, map[string]int{}, ""}
+	count := len(columns)
+	for _, c := range columns {
+		count += len(c.Aliases)
+	}
+	known := headings{columns, map[string]int{}, make(map[string]int, count), ""}
 	for k, c := range slices.Backward(columns) { // the earlier column wins
 		known.exact[c.heading()], known.loose[plain(c.heading())] = k, k
 		known.list = strings.TrimSuffix(c.heading()+","+known.list, ",")
@@ -104,7 +108,7 @@ const unknown, divided = -1, -2
 var (
 	numbering = regexp.MustCompile(`^[(\[]?\d+[:)\]] *`)
 	bracket   = regexp.MustCompile(` *[(\[（][^(\[（]*[)\]）]$`)
-	latin     = strings.NewReplacer("ω", "omega", "η", "eta", "σ", "sigma", "φ", "phi", "ϕ", "phi", "π", "pi", "δ", "d", "ℓ", "l")
+	latin     = map[rune]string{'ω': "omega", 'η': "eta", 'σ': "sigma", 'φ': "phi", 'ϕ': "phi", 'π': "pi", 'δ': "d", 'ℓ': "l"}
 )
 
 // find returns the column that a heading stands for, and what it is divided by.
@@ -156,10 +160,14 @@ func (known headings) join(words []string) (names []string) {
 // plain returns a heading without its case, spacing and brackets. Signs, primes
 // and slashes stay, since they make it another quantity.
 func plain(name string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsSpace(r) || strings.ContainsRune(`_.()[]{}（）`, r) || r == '-' && name[0] != '-' {
-			return -1
+	letters := make([]byte, 0, 32)
+	for _, r := range strings.ToLower(name) {
+		switch {
+		case 'a' <= r && r <= 'z':
+			letters = append(letters, byte(r))
+		case !unicode.IsSpace(r) && !strings.ContainsRune(`_.()[]{}（）`, r) && (r != '-' || name[0] == '-'):
+			letters = append(letters, cmp.Or(latin[r], string(r))...)
 		}
-		return r
-	}, latin.Replace(strings.ToLower(name)))
+	}
+	return string(letters)
 }

@@ -21,7 +21,6 @@ type reader struct {
 	rows    []string
 	lines   []int    // of the rows
 	columns []column // as in the Spec
-	labels  map[string]float64
 	marks   marks
 }
 

@@ -134,6 +134,11 @@ func (m *marks) see(text string, n int) {
 	}
 }
 
+// join takes in the marks of later lines.
+func (m *marks) join(later marks) {
+	*m = marks{cmp.Or(m.point, later.point), cmp.Or(m.comma, later.comma), m.decimalComma || later.decimalComma}
+}
+
 func (m *marks) err() error {
 	switch {
 	case m.comma.n != 0 && m.point.n != 0:

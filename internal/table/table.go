@@ -7,14 +7,11 @@ package table
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"io"
 	"math"
 	"slices"
 	"strconv"
-
-	"github.com/holode/holode/internal/finite"
 )
 
 // A Table holds the columns that were found, in the file's row order.
@@ -71,14 +68,15 @@ func Read(r io.Reader, spec Spec) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	first, sep, err := (&reader{known: newHeadings(spec.Columns)}).firstRow(lines)
+	known := newHeadings(spec.Columns)
+	first, sep, err := (&reader{known: known}).firstRow(lines)
 	if err != nil {
 		return nil, err
 	}
-	t, err := spec.read(lines, first, sep)
+	t, err := spec.read(known, lines, first, sep)
 	if err != nil && sep == '\t' {
 		// Runs of tabs may be alignment, not empty cells. Then every row is full.
-		if t, err := spec.read(lines, first, ' '); err == nil {
+		if t, err := spec.read(known, lines, first, ' '); err == nil {
 			return t, nil
 		}
 	}
@@ -100,7 +98,7 @@ func ReadMatrix(r io.Reader) (matrix [][]float64, err error) {
 	for k := range lines {
 		spec.Columns = append(spec.Columns, Column{Name: strconv.Itoa(k + 1)})
 	}
-	t, err := spec.read(lines, 0, sep)
+	t, err := spec.read(newHeadings(spec.Columns), lines, 0, sep)
 	for k := 0; err == nil && k < len(lines); k++ {
 		matrix = append(matrix, t.Values(spec.Columns[k].Name))
 	}
@@ -111,9 +109,9 @@ func ReadMatrix(r io.Reader) (matrix [][]float64, err error) {
 func quote(s string) string { return fmt.Sprintf("%.60q", s) }
 
 // read reads lines whose first row is lines[first].
-func (s Spec) read(lines []line, first int, sep rune) (*Table, error) {
+func (s Spec) read(known headings, lines []line, first int, sep rune) (*Table, error) {
 	n := len(s.Columns)
-	r := &reader{known: newHeadings(s.Columns), sep: sep, at: slices.Repeat([]int{-1}, n), columns: make([]column, n), labels: map[string]float64{}}
+	r := &reader{known: known, sep: sep, at: slices.Repeat([]int{-1}, n), columns: make([]column, n)}
 	below := r.findHeader(lines[:first], lines[first])
 	err := r.byName()
 	if r.names == nil {
@@ -133,89 +131,13 @@ func (s Spec) read(lines []line, first int, sep rune) (*Table, error) {
 	if err == nil && len(r.rows) > MaxRows {
 		err = errRows
 	}
-	for i := 0; i < len(r.rows) && err == nil; i++ {
-		if cause := r.addRow(i); cause != nil && r.readings(r.rows[i]) != nil {
-			err = line{n: r.lines[i]}.errorf("a header below rows of numbers; give the table one header, and start a title with #")
-		} else if cause != nil {
-			err = line{n: r.lines[i]}.errorf("%w", cause)
-		}
+	if err == nil {
+		err = r.addRows()
 	}
 	if err = cmp.Or(err, r.marks.err()); err != nil {
 		return nil, err
 	}
 	return r.table()
-}
-
-func (r *reader) addRow(i int) error {
-	cells := r.split(r.rows[i], r.sep)
-	switch {
-	case len(cells) < r.width && (r.sep == ' ' || len(cells) <= slices.Max(r.at)): // remarks at the end may be left off
-		return fmt.Errorf("%d cells in a table of %d columns, in %s; a missing value needs an empty cell between commas, semicolons or tabs, and a remark needs a #", len(cells), r.width, quote(r.rows[i]))
-	case filled(cells) > r.width:
-		return fmt.Errorf("%d cells in a table of %d columns; name every column, and write numbers with a decimal point and no mark between thousands", filled(cells), r.width)
-	}
-	for j := 1; j < min(len(r.names), len(cells)); j++ { // the first may be an index
-		if r.names[j] == "" && cells[j] != "" {
-			return fmt.Errorf("%s stands in a column with no heading", quote(cells[j]))
-		}
-	}
-	for k, at := range r.at {
-		if at < 0 || cells[at] == "" && r.known.columns[k].Gaps {
-			continue
-		}
-		if err := r.addCell(i, k, cells[at]); err != nil {
-			return fmt.Errorf("column %s: %w", r.known.columns[k].heading(), err)
-		}
-	}
-	return nil
-}
-
-func (r *reader) addCell(i, k int, cell string) error {
-	c := &r.known.columns[k]
-	v, ok := parseCell(cell)
-	switch {
-	case cell == "":
-		return errors.New("the cell is empty")
-	case c.labels:
-		r.labels[cell] = cmp.Or(r.labels[cell], float64(len(r.labels)+1))
-		return r.store(i, k, number{value: r.labels[cell] - 1})
-	case !ok || !finite.Is(v.re.value) || !finite.Is(v.im.value) || !finite.Is(v.err.value):
-		return fmt.Errorf("%s is not a finite number; correct it, or delete the row; a missing measurement is an empty cell", quote(cell))
-	case v.im.text != "" && r.vacant(c.Imag) >= 0:
-		return cmp.Or(r.store(i, k, v.re), r.store(i, r.vacant(c.Imag), v.im))
-	case v.im.value != 0:
-		return fmt.Errorf("%s is complex, where a real number belongs", quote(cell))
-	case v.err.text == "":
-		return r.store(i, k, v.re)
-	}
-	if e := r.vacant(c.Name + "_err"); e >= 0 {
-		return cmp.Or(r.store(i, k, v.re), r.store(i, e, v.err))
-	}
-	return fmt.Errorf("%s has an error, which this column cannot have or has elsewhere; give the value alone", quote(cell))
-}
-
-// vacant returns the index of the named column if the file lacks it, or -1.
-func (r *reader) vacant(name string) int {
-	k := slices.IndexFunc(r.known.columns, func(c Column) bool { return c.Name == name })
-	if k >= 0 && r.at[k] >= 0 {
-		return -1
-	}
-	return k
-}
-
-// store puts n in row i of the kth column.
-func (r *reader) store(i, k int, n number) error {
-	c := &r.columns[k]
-	if c.values == nil {
-		c.values, c.place = slices.Repeat([]float64{math.NaN()}, len(r.rows)), math.MaxInt
-	}
-	r.marks.see(n.text, r.lines[i])
-	digits, place := n.precision()
-	c.values[i], c.digits, c.place = n.value, max(c.digits, digits), min(c.place, place)
-	if check := r.known.columns[k].Check; check != nil {
-		return check(n.value)
-	}
-	return nil
 }
 
 func (r *reader) table() (*Table, error) {
