@@ -52,8 +52,9 @@ func (t *Triangle) Next() []float64 {
 		t.Fold()
 	}
 	at := len(t.block)
-	if at+len(t.sums) > cap(t.block) {
-		t.block = slices.Grow(t.block, min(max(3*at, 2*t.N*len(t.sums)), blockRows*len(t.sums)-at))
+	if at == cap(t.block) {
+		grown := vec.Make(min(max(2*at, 4*(t.N/2+1)*len(t.sums)), blockRows*len(t.sums)))
+		t.block = grown[:copy(grown, t.block)]
 	}
 	t.block = t.block[:at+len(t.sums)]
 	return t.block[at:][:t.N]
@@ -61,36 +62,35 @@ func (t *Triangle) Next() []float64 {
 
 // Fold brings R up to date with the rows.
 func (t *Triangle) Fold() {
-	width := len(t.sums)
-	m, block := len(t.block)/width, vec.Matrix{Data: t.block, Stride: width}
+	width, sums := len(t.sums), t.sums
+	m := len(t.block) / width
+	if m == 0 {
+		return
+	}
 	if t.Keep {
 		t.reflectors = slices.Grow(t.reflectors, t.N*(m+2))
 	}
-	for k := 0; k < t.N && m > 0; k++ {
-		first := k &^ 7
-		v, rest, sums := block.From(0, k), block.From(0, first), vec.Matrix{Data: t.sums[first:]}
-		clear(sums.Data)
-		dots := vec.Product{Rows: 1, Columns: width - first, Terms: m, Dst: sums, Scale: vec.Unit, Base: sums, A: v, Step: width, B: rest}
-		dots.Run()
+	block := t.block[:(m+3)&^3*width]
+	clear(block[m*width:])
+	clear(sums)
+	for k := range t.N {
+		vec.Eliminate(block, sums, max(k-1, 0), k)
 
 		var tau, scale float64
-		row := t.R[k*t.N:][:t.N]
-		if t.sums[k] != 0 {
-			pivot := -math.Copysign(math.Sqrt(row[k]*row[k]+t.sums[k]), row[k])
-			tau, scale, row[k] = (pivot-row[k])/pivot, 1/(row[k]-pivot), pivot
+		row, dots := t.R[k*t.N+k:][:t.N-k], sums[k:t.N]
+		if dots[0] != 0 {
+			pivot := -math.Copysign(math.Sqrt(row[0]*row[0]+dots[0]), row[0])
+			tau, scale, row[0] = (pivot-row[0])/pivot, 1/(row[0]-pivot), pivot
 		}
-		clear(t.sums[first : k+1])
-		for j, dot := range t.sums[k+1 : t.N] {
-			s := tau * (row[k+1+j] + scale*dot)
-			row[k+1+j], t.sums[k+1+j] = row[k+1+j]-s, -scale*s
+		clear(sums[k&^7 : k+1])
+		for j := 1; j < len(dots); j++ {
+			s := tau * (row[j] + scale*dots[j])
+			row[j], dots[j] = row[j]-s, -scale*s
 		}
-		update := vec.Product{Rows: m, Columns: width - first, Terms: 1, Dst: rest, Scale: vec.Unit, Base: rest, A: v, B: sums}
-		update.Run()
-
 		if t.Keep {
 			t.reflectors = append(t.reflectors, tau, scale)
 			for i := range m {
-				t.reflectors = append(t.reflectors, v.Data[i*width])
+				t.reflectors = append(t.reflectors, block[i*width+k])
 			}
 		}
 	}

@@ -1,8 +1,10 @@
 package lsq
 
 import (
+	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -50,5 +52,22 @@ func TestFoldAgreesWithQR(t *testing.T) {
 	whole.SolveTransposed(normal.RawVector().Data)
 	if diff := cmp.Diff(head, normal.RawVector().Data, approx); diff != "" {
 		t.Errorf("Qᵀb against R⁻ᵀAᵀb:\n%s", diff)
+	}
+}
+
+func BenchmarkFold(b *testing.B) {
+	for _, size := range [][2]int{{16, 16}, {48, 16}, {128, 25}, {48, 53}, {96, 53}} {
+		b.Run(fmt.Sprint(size), func(b *testing.B) {
+			rows, t := make([]float64, size[0]*size[1]), New(size[1])
+			for i := range rows {
+				rows[i] = rand.NormFloat64()
+			}
+			for b.Loop() {
+				for row := range slices.Chunk(rows, t.N) {
+					copy(t.Next(), row)
+				}
+				t.Fold()
+			}
+		})
 	}
 }

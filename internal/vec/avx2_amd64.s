@@ -19,3 +19,6 @@
 
 #define MULTIPLY ·multiplyBasic
 #include "product.h"
+
+#define ELIMINATE ·eliminateBasic
+#include "eliminate.h"

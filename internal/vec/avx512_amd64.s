@@ -19,3 +19,6 @@
 
 #define MULTIPLY ·multiplyAVX512
 #include "product.h"
+
+#define ELIMINATE ·eliminateAVX512
+#include "eliminate.h"

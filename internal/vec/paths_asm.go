@@ -166,6 +166,18 @@ func multiplyPanel(t *panel) {
 	}
 }
 
+func eliminate(m, sums []float64, pivot, next int) {
+	_, _ = sums[pivot], sums[next]
+	switch rows := int(uint32(len(m)) / uint32(len(sums))); {
+	case active == portable:
+		eliminateGo(m, sums, pivot, next)
+	case x86 && active == avx512:
+		eliminateAVX512(&m[0], &sums[0], rows, len(sums), pivot, next)
+	default:
+		eliminateBasic(&m[0], &sums[0], rows, len(sums), pivot, next)
+	}
+}
+
 // runOn returns the number of instructions that it finished, and so does runLinked.
 //
 //go:noescape
@@ -206,3 +218,9 @@ func multiplyBasic(t *panel)
 
 //go:noescape
 func multiplyAVX512(t *panel)
+
+//go:noescape
+func eliminateBasic(m, sums *float64, rows, width, pivot, next int)
+
+//go:noescape
+func eliminateAVX512(m, sums *float64, rows, width, pivot, next int)

@@ -32,3 +32,5 @@ func multiply(p *Product) { multiplyGo(p) }
 func transposeBlocks(_, _ Matrix, _, _ int) (rows, columns int) { return 0, 0 }
 
 func collocate(c *Collocation, weights []float64) float64 { return collocateGo(c, weights) }
+
+func eliminate(m, sums []float64, pivot, next int) { eliminateGo(m, sums, pivot, next) }
