@@ -15,7 +15,8 @@ type Match struct {
 	Distance float64 // the root mean square relative difference in f
 	Slack    float64 // the change of Value that moves f by as much
 
-	extra int // dimensions, beyond those of AdS4
+	extra int     // dimensions, beyond those of AdS4
+	u     float64 // of the family, at Value
 }
 
 // String returns the match in the form that [Named] reads.
@@ -74,16 +75,17 @@ func (m Match) Refit(f Func) Match {
 		if fam.name != m.Name {
 			continue
 		}
-		for u, i := 0.0, 0; i < 30; i++ { // Gauss–Newton
-			h := 1e-6 * (1 + u)
-			slope := misses(fam.metric(fam.value(u + h)))
+		r = misses(fam.metric(fam.value(m.u)))
+		for range 30 { // Gauss–Newton
+			h := 1e-6 * (1 + m.u)
+			slope := misses(fam.metric(fam.value(m.u + h)))
 			floats.Sub(slope, r)
-			step := max(-h*floats.Dot(slope, r)/floats.Dot(slope, slope), -0.9*u)
-			u += step
-			m.Value = fam.value(u)
+			step := max(-h*floats.Dot(slope, r)/floats.Dot(slope, slope), -0.9*m.u)
+			m.u += step
+			m.Value = fam.value(m.u)
 			r = misses(fam.metric(m.Value))
-			m.Slack = fam.value(u+h*floats.Norm(r, 2)/floats.Norm(slope, 2)) - m.Value
-			if moving := math.Abs(step) > 1e-12*(1+u); !moving {
+			m.Slack = fam.value(m.u+h*floats.Norm(r, 2)/floats.Norm(slope, 2)) - m.Value
+			if moving := math.Abs(step) > 1e-12*(1+m.u); !moving {
 				break
 			}
 		}

@@ -144,9 +144,17 @@ func (s *Spline) Trace(z sym.Real, p []sym.Real) sym.Real { return sym.Apply(s.c
 
 // At returns the value at z.
 func (s *Spline) At(z float64) float64 {
-	var v [1]float64
-	s.Eval(v[:], []float64{z}, s.coef)
-	return v[0]
+	if !s.polynomial() {
+		var v [1]float64
+		s.Eval(v[:], []float64{z}, s.coef)
+		return v[0]
+	}
+	x, y := s.barycentric(z)
+	v, power, binomial := s.coef[0], x, binomials[s.degree][:len(s.coef)]
+	for i := 1; i < len(s.coef); i++ {
+		v, power = v*y+s.coef[i]*binomial[i]*power, power*x
+	}
+	return v
 }
 
 // Eval sets dst[i] to the value at zs[i] of the spline with coefficients p.

@@ -6,7 +6,8 @@ import (
 
 	"gonum.org/v1/gonum/dsp/fourier"
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/mat"
+
+	"github.com/holode/holode/internal/vec"
 )
 
 // seriesLength is the number of Chebyshev coefficients kept of a function.
@@ -47,61 +48,57 @@ func (a stretch) series(f func(z float64) float64) []float64 {
 	return c
 }
 
-// derivative returns the leading n by n block of the operator d/dz.
-func (a stretch) derivative(n int) *mat.Dense {
-	d := mat.NewDense(n, n, nil)
-	// dx/dz = (1 + ax)²/(1 + a), which has three terms.
+// derivative returns the series of dc/dz. The factor dx/dz is (1 + ax)²/(1 + a).
+func (a stretch) derivative(c []float64) []float64 {
 	h := float64(a) / 2
 	slope := []float64{(1+h)*(1+h) + h*h/2, 2 * h * (1 + h), h * h / 2}
 	floats.Scale(1/(1+2*h), slope)
-	times := product(slope, n)
-	column := make([][]float64, n) // of the transpose of times
-	for j := range n {
-		column[j] = mat.Col(nil, j, times)
-	}
-	// T′(j)/j = 4T(j-1) + T′(j-2)/(j-2) on [0, 1], where T(0) counts half.
-	sums := [2][]float64{make([]float64, n), make([]float64, n)}
-	floats.Scale(0.5, column[0])
-	scaled := make([]float64, n)
-	for j := 1; j < n; j++ {
-		floats.Add(sums[j%2], column[j-1])
-		d.SetCol(j, floats.ScaleTo(scaled, 4*float64(j), sums[j%2]))
-	}
-	return d
+	return product(slope, byX(c), min(len(c)+1, seriesLength))
 }
 
-// product returns the leading n by n block of multiplication by the series c.
-func product(c []float64, n int) *mat.Dense {
-	m := make([]float64, n*n)
+// scaling returns the series of z dc/dz + shift·c. The factor z dx/dz is x(1 + ax).
+func (a stretch) scaling(c []float64, shift float64) []float64 {
+	h := float64(a) / 2
+	s := product([]float64{0.5 + 0.75*h, 0.5 + h, h / 4}, byX(c), len(c)+1)
+	floats.AddScaled(s[:len(c)], shift, c)
+	return s
+}
+
+// byX returns the series of dc/dx.
+func byX(c []float64) []float64 {
+	d := make([]float64, len(c)+1)
+	for j := len(c) - 1; j > 0; j-- {
+		d[j-1] = d[j+1] + 4*float64(j)*c[j]
+	}
+	d[0] /= 2
+	return d[:len(c)]
+}
+
+// product returns the first n terms of the product of two series.
+func product(c, d []float64, n int) []float64 {
+	var room [seriesLength]float64
+	halves := floats.ScaleTo(room[:len(d)], 0.5, d)
+	halves[0] = d[0]
+	p := overlaps(c, halves, n)
+	floats.Scale(2, p[1:])
+	return p
+}
+
+// overlaps returns, for the first n Chebyshev polynomials, the dot product of u with
+// the polynomial times the series c. With 2TⱼTₖ = Tⱼ₊ₖ + Tⱼ₋ₖ that is a convolution.
+func overlaps(c, u []float64, n int) []float64 {
+	var weights [2 * seriesLength]float64
+	var mirrored [3 * seriesLength]float64
+	middle := len(c) - 1
 	for k, v := range c {
-		for j := 0; j < n && v != 0; j++ {
-			for _, i := range [...]int{j + k, max(j-k, k-j)} {
-				if i < n {
-					m[i*n+j] += v / 2
-				}
-			}
-		}
+		weights[middle+k] += v / 2
+		weights[middle-k] += v / 2
 	}
-	return mat.NewDense(n, n, m)
-}
-
-// overlaps returns, for each Chebyshev polynomial, the dot product of u with the
-// polynomial times the series c. That is the transpose of [product] applied to u.
-func overlaps(c, u []float64) []float64 {
-	mirrored := make([]float64, 3*seriesLength) // u[|i|], for i from −seriesLength on
-	for i, v := range u {
-		mirrored[seriesLength+i], mirrored[seriesLength-i] = v, v
+	copy(mirrored[middle:], u)
+	for i, v := range u[:min(len(u), len(c))] {
+		mirrored[middle-i] = v
 	}
-	all := make([]float64, seriesLength)
-	for j := range all {
-		all[j] = (floats.Dot(c, mirrored[seriesLength+j:][:len(c)]) + floats.Dot(c, mirrored[seriesLength-j:][:len(c)])) / 2
-	}
+	all := make([]float64, n)
+	vec.Combine(all, nil, 1, weights[:2*middle+1], mirrored[:], 1)
 	return all
-}
-
-// apply returns the operator m applied to the series c.
-func apply(m mat.Matrix, c []float64) []float64 {
-	var v mat.VecDense
-	v.MulVec(m, mat.NewVecDense(len(c), c))
-	return v.RawVector().Data
 }

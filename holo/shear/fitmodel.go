@@ -1,6 +1,7 @@
 package shear
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"github.com/holode/holode/holo"
 	"github.com/holode/holode/holo/internal/spectral"
 	"github.com/holode/holode/holo/observable"
+	"github.com/holode/holode/internal/parallel"
 	"github.com/holode/holode/metricfn"
 )
 
@@ -64,56 +66,73 @@ func (m ModeEstimate) String() string {
 func Predict(m *holo.Model) (*Predictions, error) { return predict(Observable, m) }
 
 func predict(o *observable.Observable, m *holo.Model) (*Predictions, error) {
-	f, ok := m.Functions[MetricName].(metricfn.Blackening)
-	if !ok {
+	if _, ok := m.Functions[MetricName].(metricfn.Blackening); !ok {
 		return nil, errors.New("shear: predictions need a metric from Fit, which reaches the horizon")
 	}
-	ads := observable.Dimension(m)
-	modes, err := ModesIn(ads, f, 3)
-	if err != nil && !errors.Is(err, ErrNoModes) {
+	p := &Predictions{InDataUnits: &Predictions{}}
+	var errs [2]error
+	parallel.Do(func() { errs[0] = p.findModes(o, m) }, func() { errs[1] = p.findNumbers(o, m) })
+	if err := cmp.Or(errs[:]...); err != nil {
 		return nil, err
 	}
-	nearest := metricfn.NearestIn(f, ads)
-	all, err := m.Estimate(func(m *holo.Model) (values []float64, err error) {
-		f := m.Functions[MetricName].(metricfn.Blackening)
-		var tau float64
+	if o.HorizonOf(m) == 1 {
+		p.InDataUnits = nil
+	}
+	return p, nil
+}
+
+func blackening(m *holo.Model) metricfn.Blackening {
+	return m.Functions[MetricName].(metricfn.Blackening)
+}
+
+// findNumbers sets all but the modes, in both units.
+func (p *Predictions) findNumbers(o *observable.Observable, m *holo.Model) error {
+	ads := observable.Dimension(m)
+	nearest := metricfn.NearestIn(blackening(m), ads)
+	all, err := m.Estimate(func(m *holo.Model) (_ []float64, err error) {
+		f, z, tau := blackening(m), o.HorizonOf(m), 0.0
 		if ads == minAdS {
 			tau, err = RelaxationTime(f)
 		}
-		values = []float64{nearest.Refit(f).Value}
-		omegas := perturbed(modes, f)
-		for _, z := range []float64{1, o.HorizonOf(m)} {
-			values = append(values, f.Temperature()/z, tau*z)
-			for _, omega := range omegas {
-				values = append(values, real(omega)/z, imag(omega)/z)
-			}
-		}
-		return values, err
+		return []float64{nearest.Refit(f).Value, f.Temperature(), tau, f.Temperature() / z, tau * z}, err
 	})
 	if err != nil {
-		return nil, err
+		return err
 	}
-	parameter := all[0]
-	parameter.Error = math.Hypot(parameter.Error, nearest.Slack)
-	read := func(all []holo.Estimate, z float64) *Predictions {
-		p := &Predictions{Temperature: all[0], RelaxationTime: all[1], Modes: []ModeEstimate{}, Nearest: nearest, Parameter: parameter}
-		for k, mode := range modes {
-			re, im := all[2+2*k], all[3+2*k]
-			re.Error, im.Error = math.Hypot(re.Error, mode.Error/z), math.Hypot(im.Error, mode.Error/z)
-			p.Modes = append(p.Modes, ModeEstimate{re, im})
+	all[0].Error = math.Hypot(all[0].Error, nearest.Slack)
+	for k, p := range []*Predictions{p, p.InDataUnits} {
+		p.Nearest, p.Parameter, p.Temperature, p.RelaxationTime = nearest, all[0], all[1+2*k], all[2+2*k]
+	}
+	return nil
+}
+
+// findModes sets the modes, in both units.
+func (p *Predictions) findModes(o *observable.Observable, m *holo.Model) error {
+	modes, err := ModesIn(observable.Dimension(m), blackening(m), 3)
+	if err != nil && !errors.Is(err, ErrNoModes) {
+		return err
+	}
+	all, err := m.Estimate(func(m *holo.Model) (values []float64, _ error) {
+		z := o.HorizonOf(m)
+		for _, omega := range perturbed(modes, blackening(m)) {
+			values = append(values, real(omega), imag(omega), real(omega)/z, imag(omega)/z)
 		}
-		return p
+		return values, nil
+	})
+	if err != nil {
+		return err
 	}
-	p := read(all[1:], 1)
-	for k, mode := range p.Modes {
-		if !(math.Hypot(mode.Re.Error, mode.Im.Error) < math.Hypot(mode.Re.Value, mode.Im.Value)/2) {
-			p.Modes = p.Modes[:k]
+	widened := func(parts []holo.Estimate, by float64) ModeEstimate {
+		parts[0].Error, parts[1].Error = math.Hypot(parts[0].Error, by), math.Hypot(parts[1].Error, by)
+		return ModeEstimate{parts[0], parts[1]}
+	}
+	p.Modes, p.InDataUnits.Modes = []ModeEstimate{}, []ModeEstimate{}
+	for k, mode := range modes {
+		own, inData := widened(all[4*k:], mode.Error), widened(all[4*k+2:], mode.Error/o.HorizonOf(m))
+		if !(math.Hypot(own.Re.Error, own.Im.Error) < math.Hypot(own.Re.Value, own.Im.Value)/2) {
 			break
 		}
+		p.Modes, p.InDataUnits.Modes = append(p.Modes, own), append(p.InDataUnits.Modes, inData)
 	}
-	if z := o.HorizonOf(m); z != 1 {
-		p.InDataUnits = read(all[3+2*len(modes):], z)
-		p.InDataUnits.Modes = p.InDataUnits.Modes[:len(p.Modes)]
-	}
-	return p, nil
+	return nil
 }
