@@ -82,7 +82,7 @@ func Prepare(t Table) (*Layout, error) {
 // measure gathers the values of the sorted rows, and finds their errors.
 func (d *Data) measure() error {
 	for k, c := range d.Columns {
-		m := &Measured{Index: k}
+		m := &Measured{Index: k, Rows: make([]int, 0, len(d.Origin))}
 		for i, old := range d.Origin {
 			if !math.IsNaN(c.Values[old]) {
 				m.Rows = append(m.Rows, i)
@@ -90,7 +90,7 @@ func (d *Data) measure() error {
 		}
 		old := Gather(d.Origin, m.Rows)
 		m.x, m.Column = Gather(d.along, m.Rows), Column{Gather(c.Values, old), Gather(c.Errors, old), Gather(c.Steps, old), c.Pole}
-		if m.Rows != nil {
+		if len(m.Rows) > 0 {
 			d.Measured, d.Count = append(d.Measured, m), d.Count+len(old)
 		}
 	}
@@ -134,6 +134,7 @@ func (d *Data) sort() {
 		sorted[i] = i
 	}
 	slices.SortFunc(sorted, func(i, j int) int { return cmp.Or(compare(i, j), i-j) })
+	d.Origin, d.along = make([]int, 0, len(sorted)), make([]float64, 0, len(sorted))
 	for k, i := range sorted {
 		if k == 0 || bySeries(sorted[k-1], i) != 0 {
 			d.starts = append(d.starts, len(d.Origin))

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/holode/holode/internal/finite"
+	"github.com/holode/holode/internal/parallel"
 )
 
 // A Source says where standard errors came from.
@@ -70,8 +71,8 @@ func (d *Data) findErrors() {
 	for _, m := range d.Measured {
 		largest = max(largest, m.size())
 	}
+	parallel.Each(len(d.Measured), func(k int) { d.columnErrors(d.Measured[k], cmp.Or(d.Measured[k].size(), largest, 1), largest) })
 	for _, m := range d.Measured {
-		d.columnErrors(m, cmp.Or(m.size(), largest, 1), largest)
 		noisiest = max(noisiest, median(m.Sigma))
 		d.Given, d.Sparse = d.Given || m.Source == FromErrors, d.Sparse || m.Source == FromResiduals
 	}
@@ -155,7 +156,7 @@ func (m *Measured) allowForStairs() {
 // median returns the middle size of enough entries of x to stand for all.
 func median(x []float64) float64 {
 	const enough = 128
-	var few []float64
+	few := make([]float64, 0, enough)
 	for k := 0; k < len(x); k += 1 + len(x)/enough {
 		few = append(few, math.Abs(x[k]))
 	}

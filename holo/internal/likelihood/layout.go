@@ -160,7 +160,7 @@ func (l *Layout) Residuals(out, jac []float64, n int) []float64 {
 
 // Fitted returns the predictions by column and new row, from those at the points.
 func (l *Layout) Fitted(out []float64) (all [][]float64) {
-	terms, columns := make([]float64, nodes), len(l.Columns)
+	columns := len(l.Columns)
 	for c, column := range l.Columns {
 		fitted := make([]float64, len(l.along))
 		for k, p := range l.panels {
@@ -169,10 +169,7 @@ func (l *Layout) Fitted(out []float64) (all [][]float64) {
 				fitted[i] = v[l.place(p, i)*columns]
 			}
 			if p.interpolated {
-				coef := series(v, columns)
-				for i := p.lo; i < p.hi; i++ {
-					fitted[i] = coef[0] + floats.Dot(coef[1:], p.span.chebyshev(terms, l.along[i], 1)[1:])
-				}
+				p.span.sum(fitted[p.lo:p.hi], l.along[p.lo:p.hi], series(v, columns))
 			}
 		}
 		if column.Pole {

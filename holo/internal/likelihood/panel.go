@@ -2,10 +2,12 @@ package likelihood
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/holode/holode/internal/lsq"
+	"github.com/holode/holode/internal/parallel"
 	"github.com/holode/holode/internal/vec"
 )
 
@@ -52,6 +54,20 @@ func (v interval) chebyshev(dst []float64, x, scale float64) []float64 {
 	return dst
 }
 
+// sum sets dst[i] to the Chebyshev series at x[i], by Clenshaw's recurrence. It takes
+// four at a time, since each step of one has to wait for the last.
+func (v interval) sum(dst, x, coef []float64) {
+	for i, last := 0, len(x)-1; i <= last; i += 4 {
+		j, k, l := min(i+1, last), min(i+2, last), min(i+3, last)
+		t0, t1, t2, t3 := 2*v.share(x[i]), 2*v.share(x[j]), 2*v.share(x[k]), 2*v.share(x[l])
+		var a0, a1, a2, a3, b0, b1, b2, b3 float64
+		for _, c := range slices.Backward(coef[1:]) {
+			a0, a1, a2, a3, b0, b1, b2, b3 = c-b0+t0*a0, c-b1+t1*a1, c-b2+t2*a2, c-b3+t3*a3, a0, a1, a2, a3
+		}
+		dst[i], dst[j], dst[k], dst[l] = t0*a0/2-b0+coef[0], t1*a1/2-b1+coef[0], t2*a2/2-b2+coef[0], t3*a3/2-b3+coef[0]
+	}
+}
+
 // transform takes values at the nodes to Chebyshev coefficients.
 var transform = func() (t [nodes * nodes]float64) {
 	for i := range t {
@@ -82,22 +98,24 @@ func (d *Data) newPanel(lo, hi, depth int) *panel {
 	for i := lo; !p.interpolated && !d.verbatim() && i < hi; i++ {
 		p.points = append(p.points, d.point(d.Origin[i])...)
 	}
-	for _, m := range d.Measured {
-		var list []residual
+	rests := make([]float64, len(d.Measured))
+	p.residuals = make([][]residual, len(d.Measured))
+	parallel.Each(len(d.Measured), func(c int) {
+		m := d.Measured[c]
 		from, to := m.within(lo, hi)
 		if p.interpolated && from < to {
-			list = p.reduce(m, from, to)
+			p.residuals[c], rests[c] = p.reduce(m, from, to)
 		}
 		for k := from; !p.interpolated && k < to; k++ {
-			list = append(list, residual{d.place(p, m.Rows[k]), []float64{1 / (m.factor(k) * m.Sigma[k])}, m.factor(k) * m.Values[k], 0})
+			p.residuals[c] = append(p.residuals[c], residual{d.place(p, m.Rows[k]), []float64{1 / (m.factor(k) * m.Sigma[k])}, m.factor(k) * m.Values[k], 0})
 		}
-		p.residuals = append(p.residuals, list)
-	}
+	})
+	p.rest = floats.Sum(rests)
 	return p
 }
 
-// reduce returns the residuals that stand for a span of values.
-func (p *panel) reduce(m *Measured, from, to int) (list []residual) {
+// reduce returns the residuals that stand for a span of values, and the χ² that they leave out.
+func (p *panel) reduce(m *Measured, from, to int) (list []residual, rest float64) {
 	t, centre := lsq.New(nodes+1), m.Values[(from+to)/2]*m.factor((from+to)/2)
 	for k := from; k < to; k++ {
 		row := p.span.chebyshev(t.Next(), m.x[k], 1/(m.factor(k)*m.Sigma[k]))
@@ -108,8 +126,7 @@ func (p *panel) reduce(m *Measured, from, to int) (list []residual) {
 		list = append(list, residual{0, make([]float64, nodes), centre, t.At(k, nodes)})
 		vec.Combine(list[k].weights, nil, 1, t.R[k*(nodes+1):][:nodes], transform[:], nodes)
 	}
-	p.rest += t.At(nodes, nodes) * t.At(nodes, nodes)
-	return list
+	return list, t.At(nodes, nodes) * t.At(nodes, nodes)
 }
 
 // series returns the Chebyshev coefficients of the values v[j*stride] at the nodes.

@@ -69,8 +69,9 @@ func (m *Measured) likeliest(freedom []float64, size float64) (best []float64) {
 	)
 	n, least, flat := len(freedom), math.Inf(1), math.Inf(1)
 	pooled := floats.Dot(m.Scatter, m.Scatter) / m.DOF
+	best, variance := make([]float64, n), make([]float64, n)
 	for k, knee := range []float64{flat, flat, size, size / 4, size / 16} {
-		stretches, cost, variance := 1, perParameter*float64(min(k, 1)), make([]float64, n)
+		stretches, cost := 1, perParameter*float64(min(k, 1))
 		if k == 1 {
 			stretches = min(max(n/stretchLength, 1), maxStretches)
 			cost *= float64(stretches)
@@ -87,8 +88,8 @@ func (m *Measured) likeliest(freedom []float64, size float64) (best []float64) {
 			floats.Scale(squares/dof, variance[lo:hi])
 			cost += (dof - pull) * math.Log(squares/dof)
 		}
-		if cost < least || best == nil {
-			best, least = variance, cost
+		if cost < least || k == 0 {
+			best, variance, least = variance, best, cost
 		}
 	}
 	return best
@@ -112,7 +113,7 @@ func (m *Measured) smooth(r, freedom, basis []float64, first int) (resolved bool
 		t[i], basis[i] = span.share(m.x[first+i]), 1/m.factor(first+i)
 	}
 	floats.AddScaled(r, -r[n/2]/basis[n/2], basis[:n])
-	var coef, variance []float64 // of each orthonormal polynomial, and after it
+	coef, variance := make([]float64, 0, maxDegree), make([]float64, 0, maxDegree) // of each orthonormal polynomial, and after it
 	flat := 0
 	for k := 0; !resolved && k < min(maxDegree, n-1-min(n/4, 2)); k++ {
 		q := basis[k*n:][:n]
@@ -120,7 +121,8 @@ func (m *Measured) smooth(r, freedom, basis []float64, first int) (resolved bool
 			floats.MulTo(q, t, basis[(k-1)*n:][:n])
 		}
 		for _, from := range []int{max(k-2, 0), 0} { // the three-term recurrence, then a full pass against its drift
-			for old := range slices.Chunk(basis[from*n:k*n], n) {
+			for j := from; j < k; j++ {
+				old := basis[j*n:][:n]
 				floats.AddScaled(q, -floats.Dot(old, q), old)
 			}
 		}
@@ -155,9 +157,12 @@ func (m *Measured) smooth(r, freedom, basis []float64, first int) (resolved bool
 // and sixth differences that are mostly far larger than itself.
 func jagged(r []float64) bool {
 	const alike, order = 0.3, 6
-	d := r
+	d := slices.Clone(r)
 	for k := 0; k < order && len(d) > order; k++ {
-		d = floats.SubTo(make([]float64, len(d)-1), d[1:], d[:len(d)-1])
+		for i := range d[1:] {
+			d[i] = d[i+1] - d[i]
+		}
+		d = d[:len(d)-1]
 		if k == 0 && floats.Dot(d[1:], d[:len(d)-1]) > alike*floats.Dot(d, d) {
 			return false
 		}
