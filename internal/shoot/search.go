@@ -31,8 +31,7 @@ type search struct {
 	stopped  bool
 	counting bool // the trials are to have their zeros counted
 
-	trials      []*Trial
-	work, ahead []float64 // steps
+	trials []*Trial
 
 	first    []float64
 	at       *Trial
@@ -97,11 +96,13 @@ func point(u, miss float64) *Trial {
 func (s *search) rise() error {
 	const maxHalvings = 20
 	s.brackets = []*Trial{point(0, -1), point(math.Inf(1), 1)}
-	for k := 0; s.bracket(s.at) && s.at.Err != nil; k++ {
+	s.narrow(s.at)
+	for k := 0; s.at.Err != nil; k++ {
 		if k == maxHalvings {
 			return s.at.Err
 		}
 		s.at = s.try([]float64{s.at.U[0] / 2})[0]
+		s.narrow(s.at)
 	}
 	return s.newton()
 }
@@ -116,4 +117,25 @@ func (s *search) within(a, b *Trial) error {
 	s.first, s.at, s.brackets = a.U, a, []*Trial{a, b}
 	s.Slope = []float64{(b.Miss[0] - a.Miss[0]) / (b.U[0] - a.U[0])}
 	return s.newton()
+}
+
+// inside returns u, but halfway from an earlier point to any bound that it passes.
+func (s *search) inside(u, earlier []float64) []float64 {
+	for k := range s.Low {
+		if low, high := min(s.Low[k], s.High[k]), max(s.Low[k], s.High[k]); u[k] < low || u[k] > high {
+			u[k] = (earlier[k] + min(max(u[k], low), high)) / 2
+		}
+	}
+	return u
+}
+
+// narrow makes a trial one end of the bracket, if there is one.
+func (s *search) narrow(t *Trial) {
+	switch {
+	case s.brackets == nil || t.Err != nil && !s.Rising:
+	case t.Err != nil || opposed(s.brackets[0], t):
+		s.brackets[1] = t
+	default:
+		s.brackets[0] = t
+	}
 }

@@ -7,6 +7,7 @@ package shoot
 import (
 	"context"
 	"iter"
+	"slices"
 
 	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/floats"
@@ -138,7 +139,7 @@ func solve(b, a []float64, n int) bool {
 		floats.Scale(1/a[0], b)
 		return finite.Is(floats.Sum(b))
 	}
-	lu, pivots := mat.NewDense(n, n, append([]float64(nil), a...)).RawMatrix(), make([]int, n)
+	lu, pivots := mat.NewDense(n, n, slices.Clone(a)).RawMatrix(), make([]int, n)
 	if !lapack64.Getrf(lu, pivots) {
 		return false
 	}
