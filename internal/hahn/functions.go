@@ -129,11 +129,22 @@ func (a *Algebra) Apply(f *expr.Elementary, s Series) Series {
 		e := s.Coefficient(Power{Log: 1})
 		s.Terms = slices.DeleteFunc(slices.Clone(s.Terms), func(t Term) bool { return t.Power == Power{Log: 1} })
 		c, small := a.regular(s)
-		return a.Scale(replay.One, a.Exponent(e), a.compose(a.recurrence(f), c, small))
+		return a.Scale(replay.One, a.Exponent(e), a.compose(a.paired(expr.Exp, expr.Exp, 1, 1), c, small))
 	}
 	c, small := a.regular(s)
-	if rule := a.recurrence(f); rule != nil {
-		return a.compose(rule, c, small)
+	switch f {
+	case expr.Sin:
+		return a.compose(a.paired(f, expr.Cos, 1, -1), c, small)
+	case expr.Cos:
+		return a.compose(a.paired(f, expr.Sin, -1, -1), c, small)
+	case expr.Sinh:
+		return a.compose(a.paired(f, expr.Cosh, 1, 1), c, small)
+	case expr.Cosh:
+		return a.compose(a.paired(f, expr.Sinh, 1, 1), c, small)
+	case expr.Tan:
+		return a.compose(a.tangent(f, 1), c, small)
+	case expr.Tanh:
+		return a.compose(a.tangent(f, -1), c, small)
 	}
 	return a.byIntegral(f, c, a.Add(Const(c), small))
 }
@@ -144,39 +155,32 @@ func (a *Algebra) byIntegral(f *expr.Elementary, c replay.Value, s Series) Serie
 	return a.Add(Const(a.Tape.Apply(f, c)), a.integral(a.Mul(slope, a.Derivative(s))))
 }
 
-// recurrence returns that of a function whose derivative is written with itself
-// or its partner, and otherwise nil.
-func (a *Algebra) recurrence(f *expr.Elementary) recurrence {
+// paired returns the recurrence of an f with f′ = first·partner and f″ = second·f.
+func (a *Algebra) paired(f, partner *expr.Elementary, first, second int) recurrence {
 	t := a.Tape
-	type values = []replay.Value
-	// The slope is g = sign·h, where h′ = y·x′ or, for a tangent, h = y² but for a constant.
-	rule, ok := map[*expr.Elementary]struct {
-		sign    int
-		partner *expr.Elementary
-	}{
-		expr.Exp: {1, expr.Exp}, expr.Sinh: {1, expr.Cosh}, expr.Cosh: {1, expr.Sinh},
-		expr.Sin: {-1, expr.Cos}, expr.Cos: {-1, expr.Sin}, expr.Tan: {1, nil}, expr.Tanh: {-1, nil},
-	}[f]
-	if !ok {
-		return nil
-	}
-	return func(x values, n int) values {
-		first, sign := t.Apply(f, x[0]), t.Int(rule.sign)
-		g := values{t.Add(replay.One, t.Mul(sign, t.Mul(first, first)))}
-		if rule.partner != nil {
-			g[0] = t.Apply(rule.partner, x[0])
-		}
-		if f == expr.Cos {
-			g[0] = t.Mul(sign, g[0])
-		}
-		return series.Build(n, first, func(y values) replay.Value {
-			switch k := len(y) - 1; {
-			case k > 0 && rule.partner != nil:
-				g = append(g, t.Mul(sign, series.Chain(t, y, x, k)))
-			case k > 0:
-				g = append(g, t.Mul(sign, series.Product(t, y, y, k)))
+	return func(x []replay.Value, n int) []replay.Value {
+		value := t.Apply(f, x[0])
+		slope := []replay.Value{t.Mul(t.Int(first), t.Apply(partner, x[0]))}
+		return series.Build(n, value, func(y []replay.Value) replay.Value {
+			if k := len(y) - 1; k > 0 {
+				slope = append(slope, t.Mul(t.Int(second), series.Chain(t, y, x, k)))
 			}
-			return series.Chain(t, g, x, len(y))
+			return series.Chain(t, slope, x, len(y))
+		})
+	}
+}
+
+// tangent returns the recurrence of an f with f′ = 1 + sign·f².
+func (a *Algebra) tangent(f *expr.Elementary, sign int) recurrence {
+	t := a.Tape
+	return func(x []replay.Value, n int) []replay.Value {
+		var slope []replay.Value
+		return series.Build(n, t.Apply(f, x[0]), func(y []replay.Value) replay.Value {
+			slope = append(slope, t.Mul(t.Int(sign), series.Product(t, y, y, len(y)-1)))
+			if len(y) == 1 {
+				slope[0] = t.Add(replay.One, slope[0])
+			}
+			return series.Chain(t, slope, x, len(y))
 		})
 	}
 }

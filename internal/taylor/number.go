@@ -162,19 +162,28 @@ func (r *arithmetic) sum(first, x number, ratio func(k int) (above, below int)) 
 	return sum
 }
 
-func (r *arithmetic) sincos(a number) (sin, cos number) {
+// angle returns a less its whole turns, and an arithmetic that is wide enough for that.
+func (r *arithmetic) angle(a number) (*arithmetic, number) {
 	if !(log2(a) < 1100) {
 		panic(big.ErrNaN{})
 	}
 	w := r.wider(a.MantExp(nil))
-	if math.Abs(float(a)) > 4 {
-		turn := scale(r.π(w.bits), 1)
-		turns, _ := w.Div(a, turn).Int(nil)
-		a = w.Sub(a, w.Mul(turn, w.new().SetInt(turns)))
+	if math.Abs(float(a)) <= 4 {
+		return w, a
 	}
-	square := w.Mul(a, a)
-	return w.sum(a, square, func(k int) (int, int) { return -1, 2 * k * (2*k + 1) }),
-		w.sum(r.Int(1), square, func(k int) (int, int) { return -1, 2 * k * (2*k - 1) })
+	turn := scale(r.π(w.bits), 1)
+	turns, _ := w.Div(a, turn).Int(nil)
+	return w, w.Sub(a, w.Mul(turn, w.new().SetInt(turns)))
+}
+
+func (r *arithmetic) sin(a number) number {
+	w, a := r.angle(a)
+	return w.sum(a, w.Mul(a, a), func(k int) (int, int) { return -1, 2 * k * (2*k + 1) })
+}
+
+func (r *arithmetic) cos(a number) number {
+	w, a := r.angle(a)
+	return w.sum(r.Int(1), w.Mul(a, a), func(k int) (int, int) { return -1, 2 * k * (2*k - 1) })
 }
 
 func (r *arithmetic) atan(a number) number {

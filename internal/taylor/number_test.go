@@ -6,9 +6,6 @@ import (
 	"testing"
 )
 
-func (r *arithmetic) sin(a number) number { s, _ := r.sincos(a); return s }
-func (r *arithmetic) cos(a number) number { _, c := r.sincos(a); return c }
-
 // Each function agrees with package math, and with itself at twice the precision.
 func TestFunctions(t *testing.T) {
 	const bits = 200

@@ -190,49 +190,49 @@ func (e *expansion) selection(g, a, b *term) *term {
 			e.conditions = append(e.conditions, g)
 		}
 		positive := false // also where g is NaN
-		if exists(func() { positive = g.value().Sign() > 0 }); positive {
+		exists(func() { positive = g.value().Sign() > 0 })
+		if positive {
 			return e.at(a, k)
 		}
 		return e.at(b, k)
 	}, g, a, b)
 }
 
-// function returns an elementary function of a, from its value and its slope.
+// function returns an elementary function of a.
 func (e *expansion) function(op tape.Op, a *term) (*term, error) {
-	var y, slope *term
-	one, minus := fixed(e.Int(1)), fixed(e.Int(-1))
+	one, minus, da := fixed(e.Int(1)), fixed(e.Int(-1)), e.rate(a)
 	switch op {
 	case tape.OpExp:
-		y = e.chain(a, e.flat(a, e.exp), &slope)
-		slope = y
+		return e.exponential(a), nil
 	case tape.OpExpm1:
-		y = e.chain(a, e.flat(a, e.expm1), &slope)
-		slope = e.plus(y, one)
+		return e.integral(a, e.flat(a, e.expm1), func(y *term) *term { return e.times(e.plus(y, one), da) }), nil
 	case tape.OpTanh:
-		y = e.chain(a, e.flat(a, e.tanh), &slope)
-		slope = e.plus(one, e.times(minus, e.times(y, y)))
+		return e.integral(a, e.flat(a, e.tanh), func(y *term) *term { return e.times(e.plus(one, e.times(minus, e.times(y, y))), da) }), nil
 	case tape.OpErf:
-		y = e.chain(a, e.flat(a, e.erf), &slope)
-		bell, _ := e.function(tape.OpExp, e.times(minus, e.times(a, a)))
-		slope = e.times(fixed(e.erfSlope()), bell)
+		slope := e.times(fixed(e.erfSlope()), e.exponential(e.times(minus, e.times(a, a))))
+		return e.integral(a, e.flat(a, e.erf), func(*term) *term { return e.times(slope, da) }), nil
 	case tape.OpSin, tape.OpCos:
-		var sin, cos, minusSin *term
-		sin = e.chain(a, func(x number) number { s, _ := e.sincos(x); return s }, &cos)
-		cos = e.chain(a, func(x number) number { _, c := e.sincos(x); return c }, &minusSin)
-		y, minusSin = sin, e.times(minus, sin)
+		var cos *term
+		sin := e.integral(a, e.sin, func(sin *term) *term {
+			cos = e.integral(a, e.cos, func(*term) *term { return e.times(e.times(minus, sin), da) })
+			return e.times(cos, da)
+		})
 		if op == tape.OpCos {
-			y = cos
+			return cos, nil
 		}
+		return sin, nil
 	case tape.OpLog:
-		y = e.unchain(a, e.log, a)
+		return e.integral(a, e.log, func(*term) *term { return e.over(da, a) }), nil
 	case tape.OpLog1p:
-		y = e.unchain(a, e.log1p, e.plus(a, one))
+		return e.integral(a, e.log1p, func(*term) *term { return e.over(da, e.plus(a, one)) }), nil
 	case tape.OpAtan:
-		y = e.unchain(a, e.atan, e.plus(e.times(a, a), one))
-	default:
-		return nil, errors.New("the system has an operation that has no power series")
+		return e.integral(a, e.atan, func(*term) *term { return e.over(da, e.plus(e.times(a, a), one)) }), nil
 	}
-	return y, nil
+	return nil, errors.New("the system has an operation that has no power series")
+}
+
+func (e *expansion) exponential(a *term) *term {
+	return e.integral(a, e.flat(a, e.exp), func(y *term) *term { return e.times(y, e.rate(a)) })
 }
 
 // flat returns f, which notes a among the exponents when it is called.
@@ -248,24 +248,16 @@ func (e *expansion) rate(a *term) *term {
 	return e.define(func(_ *term, k int) number { return e.Mul(e.Int(k+1), e.at(a, k+1)) }, a)
 }
 
-// chain returns f(a), for the f with the given slope, which may be made from it.
-func (e *expansion) chain(a *term, f func(number) number, slope **term) *term {
-	rate := e.rate(a)
-	return e.define(func(_ *term, k int) number {
+// integral returns y = f(a). Its value comes from f, and the rest of its series from its
+// derivative by the time, which rate may make from y itself.
+func (e *expansion) integral(a *term, f func(number) number, rate func(y *term) *term) *term {
+	var dy *term
+	y := e.define(func(_ *term, k int) number {
 		if k == 0 {
 			return f(a.value())
 		}
-		return e.Div(series.Product(e, (*slope).upTo(k-1), rate.upTo(k-1), k-1), e.Int(k))
+		return e.Div(e.at(dy, k-1), e.Int(k))
 	}, a)
-}
-
-// unchain returns f(a), for the f whose slope is 1/g.
-func (e *expansion) unchain(a *term, f func(number) number, g *term) *term {
-	rate := e.over(e.rate(a), g)
-	return e.define(func(_ *term, k int) number {
-		if k == 0 {
-			return f(a.value())
-		}
-		return e.Div(e.at(rate, k-1), e.Int(k))
-	}, a)
+	dy = rate(y)
+	return y
 }
