@@ -67,7 +67,8 @@ func (p Problem) truth(ctx context.Context, set ode.Settings) (want []float64, d
 	if stiff, ok := set.Method.(ode.Radau); ok {
 		fine.Method = stiff
 	}
-	for _, fine.RelTol = range []float64{1e-13, 1e-14} {
+	for _, tol := range []float64{1e-13, 1e-14} {
+		fine.RelTol = tol
 		sol, err := ode.Solve(ctx, p.Func, p.T0, p.T1, p.Y0, &fine)
 		if err != nil {
 			return nil, 0, fmt.Errorf("verify: finding the true state of %q: %w", p.Name, err)

@@ -110,7 +110,8 @@ func (p Problem) settings(s *ode.Settings) (set ode.Settings, err error) {
 type solve func() ([]float64, ode.Stats, error)
 
 func (p Problem) tabulate(set ode.Settings, relTols, want []float64, prepare func(ode.Settings) (solve, error)) (rows []Work, err error) {
-	for _, set.RelTol = range relTols {
+	for _, tol := range relTols {
+		set.RelTol = tol
 		row := Work{RelTol: set.RelTol, Time: math.MaxInt64}
 		call, err := prepare(set)
 		var got []float64

@@ -33,7 +33,10 @@ func newFinitePart(m int) (f finitePart) {
 		taylor := make([]float64, m+1) // of the node's Lagrange polynomial, after a zero
 		taylor[1] = 1
 		for l, v := range nodes {
-			for i := m; i > 0 && l != j; i-- {
+			if l == j {
+				continue
+			}
+			for i := m; i > 0; i-- {
 				taylor[i] = (taylor[i-1] - v*taylor[i]) / (u - v)
 			}
 		}

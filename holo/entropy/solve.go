@@ -128,13 +128,14 @@ func newSurvey(s *surface, count int) survey {
 func (marks survey) least(s *surface, width, miss float64) {
 	root, best, lowest, depth := math.Sqrt(width), 0.0, math.Inf(1), 0.0
 	for k, m := range marks {
-		switch last := k == len(marks)-1; {
-		case !last && (m.root >= root || marks[k+1].root < root), last && m.root >= root:
+		last := k == len(marks)-1
+		if m.root >= root || !last && marks[k+1].root < root {
 			continue
-		case last:
+		}
+		if last {
 			depth = maxDepth
 			s.move(depth)
-		default:
+		} else {
 			depth = s.seek(root, miss, m, marks[k+1])
 		}
 		if entropy := s.entropy(width); !(entropy >= lowest) {

@@ -109,15 +109,9 @@ func (s set) panels(ctx context.Context) (panels []measured) {
 // part returns some rows of column k. Samples are shown by their means.
 func (s set) part(k int, rows []int) part {
 	report, x := s.result.Data[s.index], s.Inputs[s.axis].Values
-	pick := func(values []float64) (picked []float64) {
-		for i := 0; values != nil && i < len(rows); i++ {
-			picked = append(picked, values[rows[i]])
-		}
-		return picked
-	}
-	p := part{X: pick(x), Y: pick(s.Columns[k].Values), Errors: pick(s.Columns[k].Errors), Fitted: pick(report.Fitted[k])}
+	p := part{X: pick(x, rows), Y: pick(s.Columns[k].Values, rows), Errors: pick(s.Columns[k].Errors, rows), Fitted: pick(report.Fitted[k], rows)}
 	if report.Errors != nil {
-		p.Noise = pick(report.Errors[k])
+		p.Noise = pick(report.Errors[k], rows)
 	}
 	if s.Sampling != "" || s.Covariance != nil {
 		p.Errors = p.Noise
@@ -126,6 +120,18 @@ func (s set) part(k int, rows []int) part {
 		p.Y = means(p.X, p.Y)
 	}
 	return p
+}
+
+// pick returns some rows of a column, or nil if there is none.
+func pick(column []float64, rows []int) []float64 {
+	if column == nil {
+		return nil
+	}
+	picked := make([]float64, len(rows))
+	for i, row := range rows {
+		picked[i] = column[row]
+	}
+	return picked
 }
 
 // means returns, for each row, the mean of y over those with the same x.
@@ -151,11 +157,7 @@ func (s set) smooth(ctx context.Context, g group) (x []float64, columns [][]floa
 	if len(s.groups) > mostGroups {
 		return []float64{}, make([][]float64, len(s.Columns)) // no line at all
 	}
-	known := make([]float64, len(g.rows))
-	for i, row := range g.rows {
-		known[i] = s.Inputs[s.axis].Values[row]
-	}
-	known = distinct(known)
+	known := distinct(pick(s.Inputs[s.axis].Values, g.rows))
 	counts := known[len(known)-1]-known[0] < 2*float64(len(known)) && !slices.ContainsFunc(known, func(v float64) bool { return v != math.Round(v) })
 	if len(known) >= smoothPoints || counts {
 		return nil, nil

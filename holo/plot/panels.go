@@ -162,10 +162,7 @@ func (p part) line() figure.Series {
 	if p.CurveX != nil {
 		return figure.Series{Color: figure.Black, X: p.CurveX, Y: p.CurveY}
 	}
-	line, order := figure.Series{Color: figure.Black, X: slices.Clone(p.X), Y: make([]float64, len(p.X))}, make([]int, len(p.X))
-	floats.Argsort(line.X, order)
-	for i, row := range order {
-		line.Y[i] = p.Fitted[row]
-	}
-	return line
+	x, order := slices.Clone(p.X), make([]int, len(p.X))
+	floats.Argsort(x, order)
+	return figure.Series{Color: figure.Black, X: x, Y: pick(p.Fitted, order)}
 }

@@ -55,8 +55,10 @@ func describe(ctx context.Context, r *observable.Result, s *Settings) (stacks []
 	for _, p := range profiles {
 		f := function{Curve: p.Curve}
 		f.y, f.low, f.high = p.Band()
-		for i := 0; s.Compare[p.Name] != nil && i < len(p.Points); i++ {
-			f.reference = append(f.reference, s.Compare[p.Name].At(p.Points[i]))
+		if reference := s.Compare[p.Name]; reference != nil {
+			for _, x := range p.Points {
+				f.reference = append(f.reference, reference.At(x))
+			}
 		}
 		stacks = append(stacks, stack{f.panel(cmp.Or(s.Label, "reference")), f.difference()})
 	}

@@ -117,8 +117,11 @@ func stored(name string, best, f metricfn.Func) (e entry, err error) {
 	case *metricfn.Spline:
 		knots := slices.Compact(f.Knots())
 		e.Pieces = make([]piece, len(knots)-1)
-		for i := 0; i < len(e.Pieces) && err == nil; i++ {
+		for i := range e.Pieces {
 			e.Pieces[i], err = interpolate(pointwise(f), knots[i], knots[i+1], f.Degree()+1)
+			if err != nil {
+				return e, err
+			}
 		}
 	default:
 		if s, ok := best.(*metricfn.Spline); ok {

@@ -77,9 +77,10 @@ func refine(f sampler, p piece, depth int) ([]piece, error) {
 	if err := errors.Join(errLeft, errRight); err != nil {
 		return nil, err
 	}
-	if gain := p.tail() / min(left.tail(), right.tail()); gain < 4 && p.tail() < mostNoise {
+	switch stuck := p.tail()/min(left.tail(), right.tail()) < 4; {
+	case stuck && p.tail() < mostNoise:
 		return []piece{p.trimmed()}, nil
-	} else if gain < 4 && depth > mostDepth/4 {
+	case stuck && depth > mostDepth/4:
 		return nil, errors.New("it is too rough to write as a series")
 	}
 	lefts, err := refine(f, left, depth+1)

@@ -194,9 +194,11 @@ func Blocks(n int, needs func(i, k int) bool) [][]int {
 			}
 		}
 	}
-	for k := range n {
+	for k := range n { // Warshall's closure
 		for i := range n {
-			reach[i] |= reach[k] * (reach[i] >> k & 1)
+			if reach[i]&(1<<k) != 0 {
+				reach[i] |= reach[k]
+			}
 		}
 	}
 	var blocks [][]int

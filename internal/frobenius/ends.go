@@ -53,16 +53,8 @@ type divergence struct {
 // like the sample. Its results are the values of the constants. If plain is set,
 // the point counts as ordinary whatever the equations do there.
 func (s *System) Start(givens []Given, constants []*expr.Node, plain bool, row []complex128, p []float64) (*End, error) {
-	var r *recorder
-	begin := func() error {
-		r = newRecorder(s, row, p)
-		err := r.locate(s.From, s.To)
-		for _, n := range constants {
-			r.end.results = append(r.end.results, r.point(r.at, nil).Constant(n))
-		}
-		return errors.Join(err, r.check(Equations, -1, "a factor has no value"))
-	}
-	if err := begin(); err != nil {
+	r, err := s.atStart(constants, row, p)
+	if err != nil {
 		return nil, err
 	}
 	state, err := r.givenState(givens)
@@ -78,7 +70,7 @@ func (s *System) Start(givens []Given, constants []*expr.Node, plain bool, row [
 		fallback = r.end.finish()
 	}
 	err = s.attempt(func(filled []bool) error {
-		_ = begin() // it has succeeded once
+		r, _ = s.atStart(constants, row, p) // it has succeeded once
 		x := r.newExpansion(filled)
 		if err := x.impose(givens); err != nil {
 			return err
@@ -92,6 +84,16 @@ func (s *System) Start(givens []Given, constants []*expr.Node, plain bool, row [
 		return fallback, nil
 	}
 	return nil, err
+}
+
+// atStart returns a recorder at the start, whose results are the constants.
+func (s *System) atStart(constants []*expr.Node, row []complex128, p []float64) (*recorder, error) {
+	r := newRecorder(s, row, p)
+	err := r.locate(s.From, s.To)
+	for _, n := range constants {
+		r.end.results = append(r.end.results, r.point(r.at, nil).Constant(n))
+	}
+	return r, errors.Join(err, r.check(Equations, -1, "a factor has no value"))
 }
 
 // attempt expands about fields that are zero but for what is given. Failing that, it
@@ -161,7 +163,8 @@ func (s *System) Finish(results []*expr.Node, plain bool, row []complex128, p []
 		err := r.values(results)
 		if err == nil {
 			return r.end.finish(), nil
-		} else if plain {
+		}
+		if plain {
 			return nil, err
 		}
 	}

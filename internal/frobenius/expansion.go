@@ -1,7 +1,6 @@
 package frobenius
 
 import (
-	"errors"
 	"math"
 	"slices"
 
@@ -41,7 +40,7 @@ type term struct {
 	hahn.Power
 }
 
-var errUnsettled = errors.New("the equations have no series of solutions there; end the span a little short of that point")
+var errUnsettled = blame(Equations, -1, "the equations have no series of solutions there; end the span a little short of that point")
 
 func (r *recorder) newExpansion(filled []bool) *expansion {
 	x := &expansion{recorder: r, filled: filled, linear: true, held: map[term]bool{}, visited: map[hahn.Exponent]bool{}}
@@ -157,11 +156,38 @@ func (x *expansion) order(e, f hahn.Exponent) int {
 
 // solve finds the series, and joins them to the state.
 func (x *expansion) solve() error {
-	const maxStages = 150
-	highest := 0
+	if err := x.begin(); err != nil {
+		return err
+	}
+	if err := x.runStages(); err != nil {
+		return err
+	}
+	if x.general && len(x.end.free) != x.States() {
+		return errUnsettled
+	}
+	x.eval.Forget()
+	x.end.Empty = x.Tape.IsZero(x.length)
+	if x.end.Empty {
+		for _, y := range x.Graph.State(x.Fields) {
+			x.end.state = append(x.end.state, x.eval.Constant(y))
+		}
+	} else {
+		x.join()
+	}
+	return x.check(Equations, -1, "an equation has no value near the end")
+}
+
+// begin gives the filled fields their generic first terms, and finds M for them.
+func (x *expansion) begin() error {
 	for i, f := range x.Fields {
-		highest = max(highest, f.Order)
-		for n := 0; x.filled[i] && x.leading(i) < 0 && n <= f.Order && (n == 0 || !x.general); n++ {
+		if !x.filled[i] || x.leading(i) >= 0 {
+			continue
+		}
+		terms := f.Order + 1
+		if x.general {
+			terms = 1
+		}
+		for n := range terms {
 			if k := whole(i, n); x.open(k) {
 				x.set(k, x.Tape.Const(generic(i+n, false)))
 			}
@@ -174,9 +200,16 @@ func (x *expansion) solve() error {
 		e := x.Difference(hahn.Exponent{}, x.offsets[i])
 		x.visited[e] = true
 		if x.stage(e, false) != nil {
-			return &Error{Equations, -1, errUnsettled}
+			return errUnsettled
 		}
 	}
+	return nil
+}
+
+// runStages finds the terms of each stage in turn, until the series are long enough.
+func (x *expansion) runStages() error {
+	const maxStages = 150
+	highest := slices.MaxFunc(x.Fields, func(f, g expr.Unknown) int { return f.Order - g.Order }).Order
 	next := x.anchors()[0]
 	for settled := x.linear; ; {
 		anchors := x.anchors()
@@ -190,7 +223,7 @@ func (x *expansion) solve() error {
 			for i := range x.fields {
 				x.fields[i].Limit = limit + x.Real(x.offsets[i])
 			}
-			break
+			return nil
 		}
 		x.visited[e], next = true, e.Plus(1)
 		if x.Above(first, e) && x.cancelled(e) {
@@ -202,19 +235,6 @@ func (x *expansion) solve() error {
 			return err
 		}
 	}
-	if x.general && len(x.end.free) != x.States() {
-		return &Error{Equations, -1, errUnsettled}
-	}
-	x.eval.Forget()
-	x.end.Empty = x.Tape.IsZero(x.length)
-	if !x.end.Empty {
-		x.join()
-	} else {
-		for _, y := range x.Graph.State(x.Fields) {
-			x.end.state = append(x.end.state, x.eval.Constant(y))
-		}
-	}
-	return x.check(Equations, -1, "an equation has no value near the end")
 }
 
 // orders returns how far the series run past their last free term. A solution that

@@ -24,7 +24,10 @@ func (p polynomial) plus(t *replay.Tape, factor replay.Value, q polynomial) poly
 }
 
 func (p polynomial) times(t *replay.Tape, q polynomial) (product polynomial) {
-	for k := 0; k < len(p)+len(q)-1 && len(p) > 0 && len(q) > 0; k++ {
+	if len(p) == 0 || len(q) == 0 {
+		return nil
+	}
+	for k := range len(p) + len(q) - 1 {
 		product = append(product, series.Product(t, p, q, k))
 	}
 	return product
@@ -92,7 +95,7 @@ func (x *expansion) linearise() error {
 		case j < 0:
 			return x.findRoots()
 		case !first:
-			return &Error{Equations, -1, errUnsettled}
+			return errUnsettled
 		case k.Index == j || round > len(x.Fields)*x.States():
 			return blame(Equations, -1, "this is an irregular singular point: in the equation for %s, the factor of %s grows too fast for a series; end the span a little short of it, or take the exponential out of the field",
 				x.Fields[j].Name, x.Fields[k.Index].Primed(k.Order))
@@ -152,7 +155,7 @@ func (x *expansion) findRoots() error {
 		}
 	}
 	if x.general && len(x.roots) == 0 {
-		return &Error{Equations, -1, errUnsettled}
+		return errUnsettled
 	}
 	return nil
 }

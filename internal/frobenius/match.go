@@ -67,15 +67,15 @@ func (f *Frame) Match(state, guess []complex128, tol float64) (found, holds bool
 func (f *Frame) size(i int, state []complex128) (size float64) {
 	x, first := real(f.work.Get(f.distance)), 0
 	for _, c := range f.checks {
-		m := len(c.series) - 1
-		for k := first; k < first+m && i >= first && i < first+m; k++ {
-			weight := 1.0
-			if k != i {
-				weight = math.Pow(x, float64(k-i))
-			}
-			size += norm(state[k]) * weight
+		order := len(c.series) - 1
+		if i >= first+order {
+			first += order
+			continue
 		}
-		first += m
+		for k := first; k < first+order; k++ {
+			size += norm(state[k]) * math.Pow(x, float64(k-i))
+		}
+		break
 	}
 	return size
 }

@@ -57,7 +57,7 @@ func (x *expansion) stage(e hahn.Exponent, settled bool) error {
 	case x.Err != nil:
 		return x.check(Equations, -1, "an equation cannot be expanded")
 	case unmet >= 0 && x.general:
-		return &Error{Equations, -1, errUnsettled}
+		return errUnsettled
 	case unmet >= 0:
 		return x.contradiction(e, unmet)
 	case loose == nil:

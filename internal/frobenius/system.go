@@ -13,6 +13,7 @@ package frobenius
 
 import (
 	"fmt"
+	"math"
 
 	"github.com/holode/holode/internal/expr"
 	"github.com/holode/holode/internal/hahn"
@@ -157,7 +158,7 @@ func (r *recorder) ordinary(state []replay.Value) bool {
 
 // generic returns the k-th of some numbers that satisfy no simple relation.
 func generic(k int, isComplex bool) complex128 {
-	spread := func(step float64) float64 { return 0.3 + 0.4*(float64(k+1)*step-float64(int(float64(k+1)*step))) }
+	spread := func(step float64) float64 { return 0.3 + 0.4*math.Mod(float64(k+1)*step, 1) }
 	if isComplex {
 		return complex(spread(0.7548776662466927), spread(0.5698402909980532))
 	}

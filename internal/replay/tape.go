@@ -184,12 +184,13 @@ func (t *Tape) Mul(a, b Value) Value {
 	if t.Stage(b) == 0 {
 		a, b = b, a
 	}
-	if o := t.ops[b]; t.Stage(a) == 0 && o.code == mul && o.stage != 0 && t.Stage(o.a) == 0 { // constants merge
+	switch o := t.ops[b]; {
+	case t.Stage(a) != 0:
+		return t.record(op{code: mul, a: min(a, b), b: max(a, b)})
+	case o.code == mul && o.stage != 0 && t.Stage(o.a) == 0: // constants merge
 		return t.Mul(t.Mul(a, o.a), o.b)
-	} else if t.Stage(a) == 0 {
-		return t.record(op{code: mul, a: a, b: b})
 	}
-	return t.record(op{code: mul, a: min(a, b), b: max(a, b)})
+	return t.record(op{code: mul, a: a, b: b})
 }
 
 // Div returns a/b.

@@ -77,16 +77,19 @@ func (t Text) read(isComplex []bool) (*reading, error) {
 		return nil, fmt.Errorf("%d fields have %d equations; list one equation for each of Fields", n, len(t.Equations))
 	}
 	r := &reading{Scope: expr.NewScope(cmp.Or(t.Time, "t"))}
-	for kind, names := range [][]string{t.Fields, t.Params, t.Inputs} {
-		for i, name := range names {
-			v := r.Var([]expr.Uses{expr.Field, expr.Param, expr.Input}[kind], i, kind == 0 && isComplex[i])
-			if err := r.Declare(name, v); err != nil {
-				return nil, err
-			}
-			if kind == 0 {
-				r.fields = append(r.fields, expr.Unknown{Name: name, Var: v})
-			}
-		}
+	var err error
+	for i, name := range t.Fields {
+		r.fields = append(r.fields, expr.Unknown{Name: name, Var: r.Var(expr.Field, i, isComplex[i])})
+		err = cmp.Or(err, r.Declare(name, r.fields[i].Var))
+	}
+	for i, name := range t.Params {
+		err = cmp.Or(err, r.Declare(name, r.Var(expr.Param, i, false)))
+	}
+	for i, name := range t.Inputs {
+		err = cmp.Or(err, r.Declare(name, r.Var(expr.Input, i, false)))
+	}
+	if err != nil {
+		return nil, err
 	}
 	for _, text := range t.Define {
 		if _, _, err := r.Define(text); err != nil {
@@ -101,10 +104,11 @@ func (t Text) read(isComplex []bool) (*reading, error) {
 		}
 		equations[j] = r.Sub(left, right)
 	}
-	err := r.Isolate(r.fields, equations)
+	err = r.Isolate(r.fields, equations)
 	if fault, ok := errors.AsType[*expr.SystemError](err); ok {
 		return nil, fmt.Errorf("in %q, %w", t.Equations[fault.Equation], err)
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	r.state = r.State(r.fields)
