@@ -7,13 +7,17 @@ import (
 	"maps"
 	"math"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/holode/holode/holo"
 	"github.com/holode/holode/holo/observable"
 	"github.com/holode/holode/internal/thin"
 )
 
-// hopeless is the uncertainty of a start at which the looser solves of a fit have no digit left.
-const hopeless = 1e-3
+const (
+	hopeless = 1e-3 // the uncertainty of a start at which the looser solves of a fit have no digit left
+	astray   = 1e-4 // a share of a column's size that is far past the error of those solves
+)
 
 // solveSample solves some rows of a table as exactly as it can, which a fit does not.
 func solveSample(ctx context.Context, d observable.Data, m *holo.Model) (rows []int, columns [][]float64, err error) {
@@ -49,9 +53,10 @@ func (p *problem) confirm(ctx context.Context, d observable.Data, m *holo.Model,
 	if uncertain && (fitted != nil || doubt.share > hopeless) || fitted != nil && errors.Is(err, errStops) {
 		return err
 	}
-	for c := 0; fitted != nil && c < len(columns); c++ {
+	for c := 0; fitted != nil && len(p.Shoot) > 0 && c < len(columns); c++ {
+		size := floats.Norm(columns[c], math.Inf(1))
 		for k, row := range rows {
-			if want := fitted.Fitted[c][row]; math.Abs(columns[c][k]-want) > 1e-4*math.Abs(want)+fitted.Errors[c][row] {
+			if want := fitted.Fitted[c][row]; math.Abs(columns[c][k]-want) > astray*size+fitted.Errors[c][row] {
 				return fmt.Errorf("row %d solves to %.6g, but was fitted as %.6g, on another root; check the row, or give its shoot a guess nearer to the root that is meant", row+1, columns[c][k], want)
 			}
 		}
