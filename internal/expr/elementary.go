@@ -23,26 +23,28 @@ type Elementary struct {
 // The functions that others are written in. Step is 1 for a positive argument,
 // and otherwise 0.
 var (
-	Exp   = &Elementary{"exp", "exp(x)", math.Exp, cmplx.Exp, sym.Real.Exp, sym.Complex.Exp}
-	Log   = &Elementary{"log", "1/x", math.Log, cmplx.Log, sym.Real.Log, sym.Complex.Log}
-	Sin   = &Elementary{"sin", "cos(x)", math.Sin, cmplx.Sin, sym.Real.Sin, sym.Complex.Sin}
-	Cos   = &Elementary{"cos", "-sin(x)", math.Cos, cmplx.Cos, sym.Real.Cos, sym.Complex.Cos}
-	Tan   = &Elementary{"tan", "1 + tan(x)^2", math.Tan, cmplx.Tan, sym.Real.Tan, sym.Complex.Tan}
-	Sinh  = &Elementary{"sinh", "cosh(x)", math.Sinh, cmplx.Sinh, sym.Real.Sinh, sym.Complex.Sinh}
-	Cosh  = &Elementary{"cosh", "sinh(x)", math.Cosh, cmplx.Cosh, sym.Real.Cosh, sym.Complex.Cosh}
-	Tanh  = &Elementary{"tanh", "1 - tanh(x)^2", math.Tanh, cmplx.Tanh, sym.Real.Tanh, sym.Complex.Tanh}
-	Atan  = &Elementary{"atan", "1/(1 + x^2)", math.Atan, cmplx.Atan, sym.Real.Atan, sym.Complex.Atan}
-	Expm1 = &Elementary{"expm1", "exp(x)", math.Expm1, nil, sym.Real.Expm1, nil}
-	Log1p = &Elementary{"log1p", "1/(1 + x)", math.Log1p, nil, sym.Real.Log1p, nil}
-	Erf   = &Elementary{"erf", "2/sqrt(pi)*exp(-x^2)", math.Erf, nil, sym.Real.Erf, nil}
-	Step  = &Elementary{"heaviside", "0", step, nil, traceStep, nil}
-	Abs   = &Elementary{
+	Exp     = &Elementary{"exp", "exp(x)", math.Exp, cmplx.Exp, sym.Real.Exp, sym.Complex.Exp}
+	Log     = &Elementary{"log", "1/x", math.Log, cmplx.Log, sym.Real.Log, sym.Complex.Log}
+	Sin     = &Elementary{"sin", "cos(x)", math.Sin, cmplx.Sin, sym.Real.Sin, sym.Complex.Sin}
+	Cos     = &Elementary{"cos", "-sin(x)", math.Cos, cmplx.Cos, sym.Real.Cos, sym.Complex.Cos}
+	Tan     = &Elementary{"tan", "1 + tan(x)^2", math.Tan, cmplx.Tan, sym.Real.Tan, sym.Complex.Tan}
+	Sinh    = &Elementary{"sinh", "cosh(x)", math.Sinh, cmplx.Sinh, sym.Real.Sinh, sym.Complex.Sinh}
+	Cosh    = &Elementary{"cosh", "sinh(x)", math.Cosh, cmplx.Cosh, sym.Real.Cosh, sym.Complex.Cosh}
+	Tanh    = &Elementary{"tanh", "1 - tanh(x)^2", math.Tanh, cmplx.Tanh, sym.Real.Tanh, sym.Complex.Tanh}
+	Atan    = &Elementary{"atan", "1/(1 + x^2)", math.Atan, cmplx.Atan, sym.Real.Atan, sym.Complex.Atan}
+	Expm1   = &Elementary{"expm1", "exp(x)", math.Expm1, nil, sym.Real.Expm1, nil}
+	Log1p   = &Elementary{"log1p", "1/(1 + x)", math.Log1p, nil, sym.Real.Log1p, nil}
+	Erf     = &Elementary{"erf", "2/sqrt(pi)*exp(-x^2)", math.Erf, nil, sym.Real.Erf, nil}
+	Sigmoid = &Elementary{"sigmoid", "sigmoid(x)*sigmoid(-x)", sigmoid, complexSigmoid, sym.Real.Sigmoid, traceSigmoid}
+	Step    = &Elementary{"heaviside", "0", step, nil, traceStep, nil}
+	Abs     = &Elementary{
 		"abs", "sign(x)", math.Abs, func(z complex128) complex128 { return complex(cmplx.Abs(z), 0) },
 		sym.Real.Abs, func(z sym.Complex) sym.Complex { return sym.Complex{Re: z.Abs()} },
 	}
 
 	elementaries = []*Elementary{
-		Exp, Log, Sin, Cos, Tan, Sinh, Cosh, Tanh, Atan, Expm1, Log1p, Erf, Step, Abs,
+		Exp, Log, Sin, Cos, Tan, Sinh, Cosh, Tanh, Atan, Expm1, Log1p, Erf, Sigmoid, Step, Abs,
+		{"erfc", "-2/sqrt(pi)*exp(-x^2)", math.Erfc, nil, sym.Real.Erfc, nil},
 		{"asin", "1/sqrt(1 - x^2)", math.Asin, cmplx.Asin, sym.Real.Asin, sym.Complex.Asin},
 		{"acos", "-1/sqrt(1 - x^2)", math.Acos, cmplx.Acos, sym.Real.Acos, sym.Complex.Acos},
 		{"asinh", "1/sqrt(1 + x^2)", math.Asinh, cmplx.Asinh, sym.Real.Asinh, sym.Complex.Asinh},
@@ -59,15 +61,14 @@ var derived = []string{
 	"coth(x) = 1/tanh(x)", "sech(x) = 1/cosh(x)", "csch(x) = 1/sinh(x)",
 	"acot(x) = atan(1/x)", "asec(x) = acos(1/x)", "acsc(x) = asin(1/x)",
 	"acoth(x) = atanh(1/x)", "asech(x) = acosh(1/x)", "acsch(x) = asinh(1/x)",
-	"erfc(x) = 1 - erf(x)", "sigmoid(x) = (1 + tanh(x/2))/2",
 	"atan2(y, x) = im(log(x + I*y))", "atan(x, y) = atan2(y, x)", "hypot(x, y) = abs(x + I*y)",
-	"sign(x) = heaviside(x) - heaviside(-x)", "cbrt(x) = sign(x)*abs(x)^(1/3)",
+	"unitstep(x) = 1 - heaviside(-x)", "sign(x) = heaviside(x) - heaviside(-x)", "cbrt(x) = sign(x)*abs(x)^(1/3)",
 	"max(x, y) = x*heaviside(x - y) + y*(1 - heaviside(x - y))", "min(x, y) = -max(-x, -y)",
 }
 
 var aliases = map[string]string{
 	"ln": "log", "conjugate": "conj", "power": "pow", "cuberoot": "cbrt",
-	"heavisidetheta": "heaviside", "unitstep": "heaviside", "logisticsigmoid": "sigmoid",
+	"heavisidetheta": "heaviside", "logisticsigmoid": "sigmoid",
 }
 
 // plain returns the library's spelling of a name such as ArcTan or Conjugate.
@@ -189,3 +190,11 @@ func step(x float64) float64 {
 }
 
 func traceStep(x sym.Real) sym.Real { return sym.Where(x, sym.Const(1), sym.Const(0)) }
+
+func sigmoid(x float64) float64 { return 1 / (1 + math.Exp(-x)) }
+
+func complexSigmoid(z complex128) complex128 { return 1 / (1 + cmplx.Exp(-z)) }
+
+func traceSigmoid(z sym.Complex) sym.Complex {
+	return z.Neg().Exp().Add(sym.Complex{Re: sym.Const(1)}).Inv()
+}

@@ -142,9 +142,11 @@ func (a *Algebra) Apply(f *expr.Elementary, s Series) Series {
 	case expr.Cosh:
 		return a.compose(a.paired(f, expr.Sinh, 1, 1), c, small)
 	case expr.Tan:
-		return a.compose(a.tangent(f, 1), c, small)
+		return a.compose(a.riccati(f, 1, 0, 1), c, small)
 	case expr.Tanh:
-		return a.compose(a.tangent(f, -1), c, small)
+		return a.compose(a.riccati(f, 1, 0, -1), c, small)
+	case expr.Sigmoid:
+		return a.compose(a.riccati(f, 0, 1, -1), c, small)
 	}
 	return a.byIntegral(f, c, a.Add(Const(c), small))
 }
@@ -170,15 +172,16 @@ func (a *Algebra) paired(f, partner *expr.Elementary, first, second int) recurre
 	}
 }
 
-// tangent returns the recurrence of an f with f′ = 1 + sign·f².
-func (a *Algebra) tangent(f *expr.Elementary, sign int) recurrence {
+// riccati returns the recurrence of an f with f′ = q0 + q1·f + q2·f².
+func (a *Algebra) riccati(f *expr.Elementary, q0, q1, q2 int) recurrence {
 	t := a.Tape
 	return func(x []replay.Value, n int) []replay.Value {
 		var slope []replay.Value
 		return series.Build(n, t.Apply(f, x[0]), func(y []replay.Value) replay.Value {
-			slope = append(slope, t.Mul(t.Int(sign), series.Product(t, y, y, len(y)-1)))
-			if len(y) == 1 {
-				slope[0] = t.Add(replay.One, slope[0])
+			k := len(y) - 1
+			slope = append(slope, t.Add(t.Mul(t.Int(q1), y[k]), t.Mul(t.Int(q2), series.Product(t, y, y, k))))
+			if k == 0 {
+				slope[0] = t.Add(t.Int(q0), slope[0])
 			}
 			return series.Chain(t, slope, x, len(y))
 		})

@@ -21,8 +21,8 @@ func expand(t *testing.T, text string) (*expr.Node, Series, *Algebra) {
 }
 
 func TestSeriesSumToTheirExpressions(t *testing.T) {
-	texts := []string{"sin(x)/x^3", "x^(0.3*I)*(1 + x)^0.7", "log(x + x^2)/(1 - x)", "x^x", "abs(x^2 - x)", "re(exp(I*x))", "erf(0.3 + x)"}
-	for _, f := range []string{"exp", "log", "sqrt", "sin", "cos", "tan", "sinh", "cosh", "tanh", "asin", "acos", "atan", "asinh", "atanh"} {
+	texts := []string{"sin(x)/x^3", "x^(0.3*I)*(1 + x)^0.7", "log(x + x^2)/(1 - x)", "x^x", "abs(x^2 - x)", "re(exp(I*x))", "erf(0.3 + x)", "erfc(6 + x)", "sigmoid(x - 50)"}
+	for _, f := range []string{"exp", "log", "sqrt", "sin", "cos", "tan", "sinh", "cosh", "tanh", "asin", "acos", "atan", "asinh", "atanh", "sigmoid"} {
 		texts = append(texts, f+"(0.4 + x - x^2)", f+"(0.4 + 0.2*I + x^1.5*log(x))")
 	}
 	const x = 0.01

@@ -39,7 +39,7 @@ type Knotty struct {
 // is made of it. Further out it is flat to over four digits.
 var edges = map[Op][]float64{
 	opExp: {-10, 700}, opExpm1: {-10, 700}, opSoftplus: {-10, 10}, opSigmoid: {-10, 10},
-	opTanh: {-5, 5}, opCosh: {-5, 5}, opErf: {-3, 3},
+	opTanh: {-5, 5}, opCosh: {-5, 5}, opErf: {-3, 3}, opErfc: {-3, 3},
 }
 
 // FindBends returns the bends under the roots.

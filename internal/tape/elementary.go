@@ -154,6 +154,11 @@ func init() {
 			value: math.Erf, expand: expandErf, shape: flat,
 			slope: func(x, _ *Node) *Node { return scale(2/math.SqrtPi, Exp(neg(square(x)))) },
 		},
+		opErfc: {
+			value: math.Erfc, expand: expandErfc, shape: flat,
+			slope:    func(x, _ *Node) *Node { return scale(-2/math.SqrtPi, Exp(neg(square(x)))) },
+			identity: func(x *Node) *Node { return sub(one, Erf(x)) },
+		},
 		opSigmoid: {
 			value: func(x float64) float64 { return math.Exp(min(x, 0)) / (1 + math.Exp(-math.Abs(x))) },
 			slope: func(x, y *Node) *Node { return Mul(y, Sigmoid(neg(x))) },
@@ -238,6 +243,9 @@ func Atanh(a *Node) *Node { return unary(opAtanh, a) }
 
 // Erf returns the error function of a.
 func Erf(a *Node) *Node { return unary(opErf, a) }
+
+// Erfc returns 1 − erf a.
+func Erfc(a *Node) *Node { return unary(opErfc, a) }
 
 // Sigmoid returns 1/(1 + e⁻ᵃ).
 func Sigmoid(a *Node) *Node { return unary(opSigmoid, a) }

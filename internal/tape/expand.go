@@ -116,6 +116,16 @@ func expandErf(x *Node) *Node {
 	return signed(Select(shift(a, -1), sub(one, tail), Mul(horner(erfFit, square(a)), a)), x)
 }
 
+func expandErfc(x *Node) *Node {
+	a := atMost(Abs(x), 28)
+	fraction := a // Laplace's, which takes over where the fit ends
+	for k := 12.0; k > 0; k-- {
+		fraction = Add(a, Div(Const(k/2), fraction))
+	}
+	scaled := Select(shift(a, -6), Div(Const(1/math.SqrtPi), fraction), horner(erfcFit, Div(shift(a, -3), shift(a, 3))))
+	return Select(shift(x, -1), Mul(scaled, Exp(neg(square(a)))), sub(one, expandErf(x)))
+}
+
 // compare returns the larger of two sizes, and the smaller over it.
 func compare(a, b *Node) (large, ratio *Node) {
 	large, small := Max(a, b), Select(sub(a, b), b, a)

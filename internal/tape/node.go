@@ -90,6 +90,7 @@ const (
 	opAcosh
 	opAtanh
 	opErf
+	opErfc
 	opSigmoid
 	opSoftplus
 )

@@ -109,3 +109,28 @@ func TestLinksNoFilesOrPlots(t *testing.T) {
 		}
 	}
 }
+
+func TestTailsKeepTheirDigits(t *testing.T) {
+	sys, err := formula.Text{
+		Fields: []string{"y"}, Inputs: []string{"x"}, Equations: []string{"y' = 0"}, Start: []string{"y = 0"},
+		Outputs: []string{"erfc(x)", "sigmoid(-20*x)", "UnitStep[x]"},
+	}.System()
+	if err != nil {
+		t.Fatal(err)
+	}
+	batch, err := ode.NewBatch(sys, 0, 1, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var xs, want []float64
+	for x := -7.0; x < 26; x += 0.125 {
+		xs, want = append(xs, x), append(want, math.Erfc(x), 1/(1+math.Exp(20*x)), max(0, math.Copysign(1, x)))
+	}
+	got := make([]float64, len(want))
+	if err := batch.Solve(t.Context(), got, nil, xs); err != nil {
+		t.Fatal(err)
+	}
+	if diff := cmp.Diff(want, got, cmpopts.EquateApprox(2e-15, 0)); diff != "" {
+		t.Error(diff)
+	}
+}

@@ -65,6 +65,9 @@ func (a Real) Atanh() Real { return wrap(tape.Atanh(a.node())) }
 // Erf returns the error function of a.
 func (a Real) Erf() Real { return wrap(tape.Erf(a.node())) }
 
+// Erfc returns 1 − erf a, without cancellation.
+func (a Real) Erfc() Real { return wrap(tape.Erfc(a.node())) }
+
 // Sigmoid returns 1/(1 + e⁻ᵃ).
 func (a Real) Sigmoid() Real { return wrap(tape.Sigmoid(a.node())) }
 
