@@ -84,6 +84,20 @@ func TestApproximate(t *testing.T) {
 	}
 }
 
+// Near its zero, a root of a difference has no digit right.
+func TestRootOfAVanishingFunction(t *testing.T) {
+	root := metricfn.Fixed(func(x float64) float64 { return math.Sqrt(1 - x*x*x*x) })
+	pieces, err := approximate(pointwise(root), 0, 1)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, x := range append(observable.Hundredths(0, 99), 0.9999) {
+		if got := at(pieces, x); !(math.Abs(got-root.At(x)) < 1e-13) {
+			t.Errorf("at %v: got %v, want %v", x, got, root.At(x))
+		}
+	}
+}
+
 func TestMathematica(t *testing.T) {
 	layers, err := metricfn.NewLayers([]float64{0, 1}, []float64{2, -3e-20})
 	if err != nil {

@@ -50,9 +50,10 @@ const (
 	mostDepth = 40    // of halving, which closes in on a kink
 )
 
+func size(coefficients []float64) float64 { return floats.Norm(coefficients, math.Inf(1)) }
+
 // tail returns the size of the last coefficients, relative to the largest.
 func (p piece) tail() float64 {
-	size := func(c []float64) float64 { return floats.Norm(c, math.Inf(1)) }
 	return size(p.Coefficients[terms*3/4:]) / max(size(p.Coefficients), math.SmallestNonzeroFloat64)
 }
 
@@ -62,12 +63,13 @@ func approximate(f sampler, from, to float64) ([]piece, error) {
 	if err != nil {
 		return nil, err
 	}
-	return refine(f, whole, 0)
+	return refine(f, whole, size(whole.Coefficients), 0)
 }
 
 // refine halves a piece until its series has converged, or halving gains
-// nothing because what remains is noise.
-func refine(f sampler, p piece, depth int) ([]piece, error) {
+// nothing because what remains is noise. That is judged against the size of the whole
+// function too, since near a zero its values may have no digit right.
+func refine(f sampler, p piece, whole float64, depth int) ([]piece, error) {
 	if p.tail() < rounding || depth == mostDepth {
 		return []piece{p.trimmed()}, nil
 	}
@@ -78,22 +80,22 @@ func refine(f sampler, p piece, depth int) ([]piece, error) {
 		return nil, err
 	}
 	switch stuck := p.tail()/min(left.tail(), right.tail()) < 4; {
-	case stuck && p.tail() < mostNoise:
+	case stuck && p.tail() < mostNoise*max(1, whole/size(p.Coefficients)):
 		return []piece{p.trimmed()}, nil
 	case stuck && depth > mostDepth/4:
 		return nil, errors.New("it is too rough to write as a series")
 	}
-	lefts, err := refine(f, left, depth+1)
+	lefts, err := refine(f, left, whole, depth+1)
 	if err != nil {
 		return nil, err
 	}
-	rights, err := refine(f, right, depth+1)
+	rights, err := refine(f, right, whole, depth+1)
 	return slices.Concat(lefts, rights), err
 }
 
 // trimmed drops the last coefficients that are mere rounding.
 func (p piece) trimmed() piece {
-	least := rounding / 2 * floats.Norm(p.Coefficients, math.Inf(1))
+	least := rounding / 2 * size(p.Coefficients)
 	for n := len(p.Coefficients); n > 1 && math.Abs(p.Coefficients[n-1]) <= least; n-- {
 		p.Coefficients = p.Coefficients[:n-1]
 	}
