@@ -58,7 +58,7 @@ func OrderConditions(m ode.Method) ([]Conditions, error) {
 
 // claimedOrders returns the orders of a method and of its interpolant.
 func claimedOrders(m ode.Method) (step, dense int) {
-	switch m := m.(type) {
+	switch m := byValue(m).(type) {
 	case *ode.Tableau:
 		return m.Order, m.DenseOrder
 	case ode.Gauss:
@@ -83,7 +83,7 @@ func (c *Conditions) measure(m ode.Method, times []float64) error {
 	trees := rootedTrees(c.Order)
 	c.Count = len(trees)
 	weights, residuals := make([]float64, len(trees)), make([]float64, len(trees))
-	s, err := ode.NewStepper(trees.slope, len(trees), &ode.Settings{Method: m, Grid: []float64{1}, RelTol: 1e-14})
+	s, err := ode.NewStepper(trees.slope, len(trees), &ode.Settings{Method: m, Grid: []float64{1}, RelTol: 1e-14, AbsTol: 1e-17})
 	if err != nil {
 		return err
 	}

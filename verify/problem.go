@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -64,7 +65,7 @@ func (p Problem) truth(ctx context.Context, set ode.Settings) (want []float64, d
 		return Float64s(values), 0, err
 	}
 	fine := ode.Settings{Breakpoints: set.Breakpoints, MaxStep: set.MaxStep, Events: set.Events, Times: []float64{p.T1}}
-	if stiff, ok := set.Method.(ode.Radau); ok {
+	if stiff, ok := byValue(set.Method).(ode.Radau); ok {
 		fine.Method = stiff
 	}
 	for _, tol := range []float64{1e-13, 1e-14} {
@@ -78,10 +79,21 @@ func (p Problem) truth(ctx context.Context, set ode.Settings) (want []float64, d
 	return want, doubt, nil
 }
 
+// byValue returns an implicit method that may have been given by its address.
+func byValue(m ode.Method) ode.Method {
+	switch m := m.(type) {
+	case *ode.Radau:
+		return *cmp.Or(m, &ode.Radau{})
+	case *ode.Gauss:
+		return *cmp.Or(m, &ode.Gauss{})
+	}
+	return m
+}
+
 var errMass = errors.New("verify: there is no reference for a system with a mass matrix")
 
 func hasMass(set ode.Settings) bool {
-	m, ok := set.Method.(ode.Radau)
+	m, ok := byValue(set.Method).(ode.Radau)
 	return ok && m.Mass != nil
 }
 

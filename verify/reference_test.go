@@ -11,6 +11,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
+	"gonum.org/v1/gonum/mat"
 
 	"github.com/holode/holode/adjoint"
 	"github.com/holode/holode/metricfn"
@@ -240,5 +241,16 @@ func TestGradientPrecision(t *testing.T) {
 				}
 			}
 		}
+	}
+}
+
+func TestImplicitMethodsByAddress(t *testing.T) {
+	if _, err := verify.OrderConditions(&ode.Gauss{Stages: 2}); err != nil {
+		t.Error(err)
+	}
+	decay := verify.Problem{Func: func(_ float64, y, dydt []float64) { dydt[0] = -y[0] }, T1: 1, Y0: []float64{1}}
+	rows, err := verify.WorkPrecision(t.Context(), decay, &ode.Settings{Method: &ode.Radau{Mass: mat.NewDiagDense(1, []float64{2})}}, []float64{1e-8})
+	if err != nil || rows[0].Error > 1e-7 {
+		t.Errorf("with a mass matrix: got %+v and the error %v", rows, err)
 	}
 }
