@@ -183,5 +183,8 @@ func takeRadial(m *holo.Model) (h metricfn.Func, note string, err error) {
 		return h, "", nil
 	}
 	h, _, err = spectral.Metric.Take(m)
+	if _, layered := h.(*metricfn.Layers); layered && err == nil {
+		return nil, "", errors.New("the metric is a set of layer weights, which does not reach the horizon")
+	}
 	return h, "the metric gives only f, so B is taken to be 1/√f", err
 }

@@ -6,6 +6,7 @@ package plot
 import (
 	"cmp"
 	"context"
+	"errors"
 	"io"
 	"slices"
 
@@ -31,6 +32,9 @@ type Settings struct {
 
 // Fit writes the figure of a fit.
 func Fit(ctx context.Context, w io.Writer, r *observable.Result, settings *Settings) error {
+	if r == nil || len(r.Sets) == 0 {
+		return errors.New("plot: the result has no tables; take it from observable.Fit")
+	}
 	s := cmp.Or(settings, &Settings{})
 	stacks, err := describe(ctx, r, s)
 	if err != nil {
