@@ -88,7 +88,7 @@ func (f Folder) write(ctx context.Context, files []File) error {
 	if err := os.MkdirAll(f.Dir, 0o777); err != nil {
 		return err
 	}
-	var s swap
+	s := swap{tag: newTag()}
 	defer s.clean()
 	for _, file := range slices.Insert(slices.Clone(files), 0, list) {
 		if err := s.replace(filepath.Join(f.Dir, file.Name), file.Data); err != nil {

@@ -175,3 +175,15 @@ func TestTable(t *testing.T) {
 		t.Error(diff)
 	}
 }
+
+// Where case is ignored, as on macOS, the functions V and v meet in the same way.
+func TestTwoNamesOfOneFileLoseNothing(t *testing.T) {
+	f := earlier(t)
+	if os.Symlink("a", f.path("link")) != nil {
+		t.Skip("no symbolic links")
+	}
+	if err := f.Write(t.Context(), newA, File{"link", []byte("other")}); err == nil || !strings.Contains(err.Error(), "the same file") {
+		t.Errorf("got the error %v", err)
+	}
+	f.check(t, map[string]string{"a": "old a", "b": "old b", "link": "old a"})
+}

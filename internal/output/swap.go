@@ -3,6 +3,7 @@ package output
 import (
 	"cmp"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -14,20 +15,23 @@ import (
 // their targets. Then all the old ones step aside before any new one steps in,
 // so that not even a kill leaves some of each.
 type swap struct {
+	tag       string // in the names of the new files, until they step in
 	out, in   []move
 	committed bool
 }
 
 type move struct{ from, to string }
 
-// beside returns an unused hidden name in the directory of path.
-func beside(path string) string {
+func newTag() string { return rand.Text()[:10] }
+
+// beside returns a hidden name in the directory of path.
+func beside(path, tag string) string {
 	dir, name := filepath.Split(path)
-	return dir + ".holode-" + rand.Text()[:10] + "-" + name
+	return dir + ".holode-" + tag + "-" + name
 }
 
 func (s *swap) remove(path string) {
-	s.out = slices.Insert(s.out, 0, move{path, beside(path)}) // the first in is the last out
+	s.out = slices.Insert(s.out, 0, move{path, beside(path, newTag())}) // the first in is the last out
 }
 
 func (s *swap) replace(path string, data []byte) error {
@@ -35,8 +39,11 @@ func (s *swap) replace(path string, data []byte) error {
 	if err != nil {
 		return err
 	}
-	m := move{beside(target), target}
+	m := move{beside(target, s.tag), target}
 	file, err := os.OpenFile(m.from, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if errors.Is(err, fs.ErrExist) {
+		return fmt.Errorf("%s is the same file as another of the result, through a link or because this file system ignores case; rename one", path)
+	}
 	if err != nil {
 		return err
 	}
