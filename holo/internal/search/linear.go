@@ -39,7 +39,7 @@ func (s *State) linearise(ctx context.Context) error {
 		return errors.New("a function that has to be positive is not")
 	}
 	for _, set := range s.Sets {
-		if err := set.linearise(ctx, s.Prior, params); err != nil {
+		if err := set.linearise(ctx, s.Prior, params, s.stride); err != nil {
 			return err
 		}
 	}

@@ -145,7 +145,7 @@ func (r *run) advance(ctx context.Context) (settled bool, err error) {
 	for _, s := range r.Sets {
 		// Where the data are as exact as the solver, every evaluation brings new
 		// rounding, and the gain that it promises never goes to zero.
-		if terms := 1 + floats.Sum(r.Determined); s.tol <= max(s.finest, tightest) {
+		if terms := 1 + floats.Sum(r.Determined); s.values.tol <= max(s.finest, tightest) {
 			nothing, near = terms/4, 20*terms
 		}
 		level := s.Noise.Level
@@ -166,7 +166,7 @@ func (r *run) advance(ctx context.Context) (settled bool, err error) {
 	if loss-after < gain/poor {
 		r.reheat()
 		for _, s := range r.Sets {
-			s.bound = nil // the predictor's limits may no longer suit the model
+			s.unbind() // the predictor's limits may no longer suit the model
 		}
 	}
 	r.stalls++
@@ -211,11 +211,11 @@ func (r *run) step(ctx context.Context, promise float64) (float64, error) {
 		}
 		all := dst[:0]
 		for _, set := range r.Sets {
-			_, residuals, err := set.evaluate(ctx, params, 0)
+			out, _, err := set.evaluate(ctx, &set.values, params, 0)
 			if err != nil {
 				return err
 			}
-			all = append(all, residuals...)
+			all = append(all, set.Residuals(out, nil, 0)...)
 		}
 		floats.Mul(append(all, theta...), trust)
 		return nil
@@ -228,6 +228,7 @@ func (r *run) step(ctx context.Context, promise float64) (float64, error) {
 		return 0, err
 	}
 	r.Prior.SetTheta(result.Params)
+	r.stride = floats.Norm(r.Prior.Values(make([]float64, r.Prior.Size()), floats.SubTo(theta, result.Params, theta)), math.Inf(1))
 	floats.Div(result.Residuals, trust)
 	for _, set := range r.Sets {
 		set.take(result.Residuals[:len(set.R)])
