@@ -86,10 +86,7 @@ func (p Problem) search(ctx context.Context, start *Model, finder search.Finder,
 			u.Follow(f)
 		}
 	}
-	finder.Explains = func(s *search.State) bool {
-		_, fault := verdict.Judge(s)
-		return fault.Symptom == "" || fault.Cause != ""
-	}
+	finder.Explains = verdict.Explains
 	state, err := finder.Find(ctx, unknowns, sets)
 	if err != nil {
 		return nil, nil, fmt.Errorf("holo: %w", err)

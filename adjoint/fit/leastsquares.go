@@ -34,6 +34,7 @@ func LeastSquares(ctx context.Context, problem Problem, p []float64, settings *S
 		return nil, err
 	}
 	l := newMarquardt(problem, p, s)
+	l.jac = make([]float64, problem.Residuals*len(p))
 	for l.Stop = IterationLimit; l.Stop == IterationLimit && l.Jacobians < s.MaxIterations; {
 		if err := cmp.Or(ctx.Err(), l.linearize(ctx)); err != nil {
 			if l.History == nil {
@@ -69,7 +70,7 @@ func newMarquardt(problem Problem, p []float64, s Settings) *marquardt {
 	l := &marquardt{
 		Result:   &Result{Params: slices.Clone(p), Residuals: make([]float64, m), factor: newFactor(m, n), scale: make([]float64, n)},
 		Settings: s, problem: problem, radius: cmp.Or(s.Radius, math.Inf(1)), exact: s.Tol * s.Tol * problem.total(),
-		jac: make([]float64, m*n), trial: make([]float64, m), norms: make([]float64, n), peaks: make([]float64, n),
+		trial: make([]float64, m), norms: make([]float64, n), peaks: make([]float64, n),
 	}
 	copy(l.scale, s.Scale)
 	l.factor.noise = max(l.factor.noise, cmp.Or(s.Noise, min(problem.noise, weak)))
@@ -165,7 +166,7 @@ func (l *marquardt) verdict(ctx context.Context, b *box, whole move) Stop {
 	// The linear model can promise much at a true minimum, if the residuals are
 	// large and bend. Then the slope turns upward just beyond the trusted region.
 	// It does in a narrow valley too, but by the square of the bend.
-	jac := make([]float64, len(l.jac))
+	jac := make([]float64, len(l.trial)*len(l.Params))
 	for _, factor := range []float64{16, 256, 4096} {
 		m := b.best(factor * l.radius)
 		if m.gain > slack*l.Loss || l.Jacobians == l.MaxIterations || l.jacobian(ctx, jac, l.reach(b, l.Params, m.step)) != nil {

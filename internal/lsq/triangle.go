@@ -9,6 +9,7 @@ package lsq
 import (
 	"math"
 	"slices"
+	"sync"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -17,6 +18,9 @@ import (
 
 // blockRows is the number of rows that are folded in at once. They stay in the cache.
 const blockRows = 128
+
+// rooms hold the waiting rows. Most triangles are small and short-lived beside those.
+var rooms = sync.Pool{New: func() any { return new([]float64) }}
 
 // A Triangle is an upper triangular matrix R such that RᵀR = AᵀA for the rows
 // A that have been folded into it. If the last column of A is a right-hand
@@ -28,8 +32,9 @@ type Triangle struct {
 	// Keep says to remember the reflections, for [Triangle.Reflect].
 	Keep bool
 
-	block, sums []float64 // the waiting rows and one more, padded to whole registers
-	reflectors  []float64 // for each block and column: τ, the scale of v, and v
+	block, sums []float64  // the waiting rows, and one more, padded to whole registers
+	room        *[]float64 // that holds the rows
+	reflectors  []float64  // for each block and column: τ, the scale of v, and v
 }
 
 // New returns the triangle of n columns and no rows.
@@ -51,11 +56,14 @@ func (t *Triangle) Next() []float64 {
 	if len(t.block) == blockRows*len(t.sums) {
 		t.Fold()
 	}
-	at := len(t.block)
-	if at == cap(t.block) {
-		grown := vec.Make(min(max(2*at, 4*(t.N/2+1)*len(t.sums)), blockRows*len(t.sums)))
-		t.block = grown[:copy(grown, t.block)]
+	if t.room == nil {
+		t.room = rooms.Get().(*[]float64)
+		if size := blockRows * len(t.sums); len(*t.room) < size {
+			*t.room = vec.Make(size)
+		}
+		t.block = (*t.room)[:0]
 	}
+	at := len(t.block)
 	t.block = t.block[:at+len(t.sums)]
 	return t.block[at:][:t.N]
 }
@@ -94,7 +102,8 @@ func (t *Triangle) Fold() {
 			}
 		}
 	}
-	t.block = t.block[:0]
+	rooms.Put(t.room)
+	t.block, t.room = nil, nil
 }
 
 // Reflect applies the reflections of one Fold to one more column, in place:

@@ -58,8 +58,9 @@ func (s *State) reduce() {
 			}
 			alike[k] = append(alike[k], i)
 		}
+		s.rows = slices.Grow(s.rows, min(len(set.rows), len(alike)*n*n))
 		for k, rows := range alike {
-			s.rows = append(s.rows, condense(set.rows, rows, n)...)
+			s.rows = condense(s.rows, set.rows, rows, n)
 			s.class = append(s.class, slices.Repeat([]int{first + k}, min(len(rows), n))...)
 		}
 		first += len(set.Classes)
@@ -81,9 +82,9 @@ func (s *State) reduce() {
 	}
 }
 
-// condense returns some rows of a matrix with n columns or, if there are more, n that
+// condense appends to few some rows of a matrix with n columns or, if there are more, n that
 // make the same least-squares problem.
-func condense(matrix []float64, rows []int, n int) (few []float64) {
+func condense(few, matrix []float64, rows []int, n int) []float64 {
 	if len(rows) <= n {
 		for _, i := range rows {
 			few = append(few, matrix[i*n:][:n]...)
@@ -95,7 +96,7 @@ func condense(matrix []float64, rows []int, n int) (few []float64) {
 		copy(t.Next(), matrix[i*n:])
 	}
 	t.Fold()
-	return t.R
+	return append(few, t.R...)
 }
 
 // chain brings the design up to date with the terms of a part.
@@ -177,10 +178,11 @@ func (l *linear) Mean() []float64 {
 
 // Deviations returns independent standard deviations of theta.
 func (l *linear) Deviations() (all [][]float64) {
-	for k := range l.widths {
-		all = append(all, make([]float64, len(l.widths)))
-		all[k][k] = 1
-		l.triangle.Solve(all[k][:k+1])
+	n := len(l.widths)
+	all = slices.AppendSeq(make([][]float64, 0, n+1), slices.Chunk(make([]float64, n*n), n))
+	for k, deviation := range all {
+		deviation[k] = 1
+		l.triangle.Solve(deviation[:k+1])
 	}
 	return all
 }

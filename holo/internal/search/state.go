@@ -93,7 +93,8 @@ func (s *Set) take(r []float64) {
 }
 
 // column returns the last of a matrix that has so many.
-func column(rows []float64, columns int) (last []float64) {
+func column(rows []float64, columns int) []float64 {
+	last := make([]float64, 0, len(rows)/columns)
 	for row := range slices.Chunk(rows, columns) {
 		last = append(last, row[columns-1])
 	}

@@ -40,14 +40,29 @@ type Fault struct {
 }
 
 // Judge reports on every set, and returns the first fault, whose Symptom is empty if there is none.
-func Judge(s *search.State) (reports []Report, first Fault) {
+func Judge(s *search.State) ([]Report, Fault) {
+	reports, scales, fault := examine(s)
+	for k, set := range s.Sets {
+		reports[k].tabulate(set, scales[k])
+	}
+	return reports, fault
+}
+
+// Explains reports whether a model has no fault, but for one that lies in the data themselves.
+func Explains(s *search.State) bool {
+	_, _, fault := examine(s)
+	return fault.Symptom == "" || fault.Cause != ""
+}
+
+// examine is Judge with the rows in their sorted order, and with a factor in place of their errors.
+func examine(s *search.State) (reports []Report, scales []float64, first Fault) {
 	count := 0
 	for _, set := range s.Sets {
 		count += set.Count
 	}
 	for k, set := range s.Sets {
-		report, fault := judge(set, floats.Sum(s.Determined)*float64(set.Count)/float64(count))
-		reports, fault.Set = append(reports, report), k
+		report, scale, fault := judge(set, floats.Sum(s.Determined)*float64(set.Count)/float64(count))
+		reports, scales, fault.Set = append(reports, report), append(scales, scale), k
 		if first.Symptom == "" {
 			first = fault
 		}
@@ -59,7 +74,7 @@ func Judge(s *search.State) (reports []Report, first Fault) {
 		first.Set, first.Row, first.Cause = s.Slip.Set, s.Slip.Row, "does not go with the other rows, which are explained far better without it: correct it or leave it out"
 		first.Symptom = cmp.Or(first.Symptom, "the residuals do not look like noise")
 	}
-	return reports, first
+	return reports, scales, first
 }
 
 // implausible says what is wrong with a model whatever its residuals, or nothing.
@@ -79,7 +94,7 @@ func implausible(s *search.State) string {
 }
 
 // judge weighs the residuals of a set, to which the model has fitted so many directions.
-func judge(s *search.Set, directions float64) (Report, Fault) {
+func judge(s *search.Set, directions float64) (Report, float64, Fault) {
 	r, fault := Report{Fitted: s.Fitted(s.Out), Correlated: s.Covaries() || s.Noise.Kind != likelihood.Plain}, Fault{Row: -1}
 	var residuals, values, noise, ceiling, noiseDOF float64 // sums of squares, but for the last
 	for _, m := range s.Measured {
@@ -101,16 +116,6 @@ func judge(s *search.Set, directions float64) (Report, Fault) {
 	r.Residual, r.Relative, fault.Noise = math.Sqrt(residuals/count), math.Sqrt(residuals/cmp.Or(values, math.Inf(1))), math.Sqrt(noise/count)
 
 	scale, wrong := r.weigh(s, max(count-directions, 1), ceiling, noiseDOF)
-	for c := range r.Fitted {
-		sigma := slices.Repeat([]float64{math.NaN()}, len(s.Origin))
-		for _, m := range s.Measured {
-			for k := 0; m.Index == c && k < len(m.Rows); k++ {
-				sigma[m.Rows[k]] = scale * m.Sigma[k]
-			}
-		}
-		r.Fitted[c], r.Errors = likelihood.Gather(r.Fitted[c], s.Row), append(r.Errors, likelihood.Gather(sigma, s.Row))
-	}
-
 	switch {
 	case wrong && r.Residual < 1.5*fault.Noise:
 		fault.Symptom = fmt.Sprintf("the residuals (rms %.2g) have a trend that noise would not", r.Residual)
@@ -123,7 +128,21 @@ func judge(s *search.Set, directions float64) (Report, Fault) {
 	case !s.Given && !s.Loss && r.Relative > likelihood.MaxNoise:
 		fault.Symptom = fmt.Sprintf("the residuals are %.0f%% of the values, too much to take for noise unless the table gives its errors", 100*r.Relative)
 	}
-	return r, fault
+	return r, scale, fault
+}
+
+// tabulate puts the fitted values in the order of the table, beside its errors times a scale.
+func (r *Report) tabulate(s *search.Set, scale float64) {
+	sigma := make([]float64, len(s.Origin))
+	for c := range r.Fitted {
+		floats.AddConst(math.NaN(), sigma)
+		for _, m := range s.Measured {
+			for k := 0; m.Index == c && k < len(m.Rows); k++ {
+				sigma[m.Rows[k]] = scale * m.Sigma[k]
+			}
+		}
+		r.Fitted[c], r.Errors = likelihood.Gather(r.Fitted[c], s.Row), append(r.Errors, likelihood.Gather(sigma, s.Row))
+	}
 }
 
 // weigh sets χ² and the source of the noise. It returns the factor by which the errors turn
@@ -178,22 +197,30 @@ func outlier(m *likelihood.Measured, off []float64) int {
 		far        = 9                 // means of theirs, which is 7 standard deviations
 	)
 	n := len(off)
-	distances, pulls := make([]float64, n), make([]float64, n)
-	for k, v := range off {
-		distances[k], pulls[k] = math.Abs(v), math.Abs(v)/m.Sigma[k]
+	distance := func(i int) float64 { return math.Abs(off[i]) }
+	pull := func(i int) float64 { return distance(i) / m.Sigma[i] }
+	k, largest := 0, 0.0
+	for i := range off {
+		if p := pull(i); p > largest {
+			k, largest = i, p
+		}
 	}
-	k := floats.MaxIdx(pulls)
 	// Errors that come from the scatter have grown with the outlier, but not so far.
-	stands := pulls[k] > maxPull/2 && distances[k] > likelihood.Numerical*math.Abs(m.Values[k])
+	stands := largest > maxPull/2 && distance(k) > likelihood.Numerical*math.Abs(m.Values[k])
 	if m.Source == likelihood.FromErrors {
-		stands = pulls[k]*pulls[k] > maxPull*maxPull+2*math.Log(float64(n))
+		stands = largest*largest > maxPull*maxPull+2*math.Log(float64(n))
 	}
-	alike := func(sizes []float64) bool {
-		near := slices.Concat(sizes[max(k-neighbours, 0):k], sizes[k+1:min(k+1+neighbours, n)])
-		next := max(sizes[max(k-1, 1-k)], sizes[min(k+1, 2*n-3-k)]) // a misfit would show there too
-		return sizes[k] <= far*max(stat.Mean(near, nil), next/3)
+	alike := func(size func(int) float64) bool {
+		var near []float64
+		for i := max(k-neighbours, 0); i < min(k+1+neighbours, n); i++ {
+			if i != k {
+				near = append(near, size(i))
+			}
+		}
+		next := max(size(max(k-1, 1-k)), size(min(k+1, 2*n-3-k))) // a misfit would show there too
+		return size(k) <= far*max(stat.Mean(near, nil), next/3)
 	}
-	if n < neighbours || !stands || alike(distances) || alike(pulls) {
+	if n < neighbours || !stands || alike(distance) || alike(pull) {
 		return -1
 	}
 	return k
