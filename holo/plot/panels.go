@@ -76,6 +76,9 @@ func (f function) frame() (low, high float64) {
 // difference shows the function less its reference or, if that spans decades, over it.
 func (f function) difference() figure.Panel {
 	const decades = 100
+	if f.low == nil && f.reference == nil { // it would be all zeros
+		return figure.Panel{}
+	}
 	reference, name := f.reference, "reference"
 	if reference == nil {
 		reference, name = f.y, "learned"

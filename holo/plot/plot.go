@@ -80,11 +80,15 @@ func describe(ctx context.Context, r *observable.Result, s *Settings) (stacks []
 
 func chart(c observable.Chart) figure.Panel {
 	p := figure.Panel{X: figure.Axis{Label: c.X}, Y: figure.Axis{Label: c.Y, Min: -c.Limit, Max: c.Limit}}
+	points := slices.ContainsFunc(c.Series, func(s observable.Series) bool { return !s.Line })
 	for k, s := range c.Series {
 		series := figure.Series{Style: figure.Points, Label: s.Label, Color: figure.Color(k), X: s.X, Y: s.Y, Errors: s.Errors}
 		if s.Line {
-			series.Style, series.Color = figure.Line, figure.Black
+			series.Style = figure.Line
 			series.X, series.Y = rounded(s.X, s.Y)
+		}
+		if s.Line && points { // the fit to them
+			series.Color = figure.Black
 		}
 		p.Series = append(p.Series, series)
 	}
