@@ -95,10 +95,6 @@ func LabelTrials(layers, repeats int) []Trial {
 // repeats says. Each noise is a group too.
 func CurveTrials(repeats int) []Trial { return curveTrials(repeats, false) }
 
-// VariedCurveTrials is like [CurveTrials], with the parameters of each trial's friction
-// drawn at random, the place of a bump among them.
-func VariedCurveTrials(repeats int) []Trial { return curveTrials(repeats, true) }
-
 func curveTrials(repeats int, varied bool) (trials []Trial) {
 	amplitudes := floats.Span(make([]float64, 30), 0.05, 1.5)
 	for _, noise := range []float64{1e-8, 1e-6, 1e-4, 1e-3} {

@@ -44,9 +44,9 @@ func TestShearBands(t *testing.T) {
 		trials []verify.Trial
 		width  float64
 	}{
-		{"wide", slices.Concat(verify.ShearTrials(0, 1, *repeats), verify.ShearTrials(0, 5, *repeats)), 5},
-		{"B", verify.ShearTrials(0.99, 1, *repeats), 20},
-		{"C", verify.ShearTrials(0.01, 0.02, *repeats), 20},
+		{"wide", slices.Concat(shearTrials(0, 1, *repeats), shearTrials(0, 5, *repeats)), 5},
+		{"B", shearTrials(0.99, 1, *repeats), 20},
+		{"C", shearTrials(0.01, 0.02, *repeats), 20},
 	} {
 		groups, err := verify.BandCoverage(t.Context(), c.trials, 1)
 		if err != nil {
@@ -63,10 +63,10 @@ func TestShearBands(t *testing.T) {
 var fits = flag.Int("fits", 16, "of each kind of noise in TestCalibration; from 300, it holds them to the figures in the manual")
 
 func TestCalibration(t *testing.T) {
-	for noise, least := range map[verify.Noise]float64{
-		verify.IndependentNoise: 0.93, verify.WithCovariance: 0.93, verify.WithSamples: 0.93, verify.WithDiagonal: 0.9, verify.WithNoErrors: 0.85,
+	for noise, least := range map[noiseKind]float64{
+		independentNoise: 0.93, withCovariance: 0.93, withSamples: 0.93, withDiagonal: 0.9, withNoErrors: 0.85,
 	} {
-		groups, err := verify.BandCoverage(t.Context(), verify.NoiseTrials(noise, *fits), 4111)
+		groups, err := verify.BandCoverage(t.Context(), noiseTrials(noise, *fits), 4111)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -74,7 +74,7 @@ func TestCalibration(t *testing.T) {
 		t.Logf("%s: %+v", noise, all)
 		if *fits < 300 { // so few leave the figures open by this much
 			least -= 0.1
-		} else if noise == verify.IndependentNoise && (all.Held > 0.98 || all.Width >= 5) {
+		} else if noise == independentNoise && (all.Held > 0.98 || all.Width >= 5) {
 			t.Errorf("%s: the bands are too wide", noise)
 		}
 		if all.Held < least || all.Rejected > all.Trials/50 {
@@ -96,7 +96,7 @@ func sharpTrial(ctx context.Context, random *rand.Rand) (learned []holo.Estimate
 	first, second := feature(0.15), feature(0.55)
 	f := metricfn.Blackening{G: metricfn.Fixed(func(z float64) float64 { return 1 + first(z) + second(z) })}
 	omega, noise := floats.Span(make([]float64, 101), 0, 1+4*random.Float64())[1:], math.Pow(10, -3-7*random.Float64())
-	return verify.FitNoisyShear(ctx, random, f, omega, noise)
+	return fitNoisyShear(ctx, random, f, omega, noise)
 }
 
 func TestSharpFeatures(t *testing.T) {

@@ -1,4 +1,4 @@
-package verify
+package verify_test
 
 import (
 	"context"
@@ -6,6 +6,8 @@ import (
 	"math/cmplx"
 	"math/rand/v2"
 	"slices"
+
+	"github.com/holode/holode/verify"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -15,16 +17,16 @@ import (
 	"github.com/holode/holode/metricfn"
 )
 
-// A Noise is a kind of noise, with what a fit is told of it.
-type Noise string
+// A noiseKind is a kind of noise, with what a fit is told of it.
+type noiseKind string
 
 // The kinds of noise. All but the first have the correlation exp(−|Δω|/ℓ).
 const (
-	IndependentNoise Noise = "independent"
-	WithCovariance   Noise = "correlated, with the covariance"
-	WithSamples      Noise = "correlated, as 10 to 100 samples"
-	WithDiagonal     Noise = "correlated, with only the errors"
-	WithNoErrors     Noise = "correlated, with no errors"
+	independentNoise noiseKind = "independent"
+	withCovariance   noiseKind = "correlated, with the covariance"
+	withSamples      noiseKind = "correlated, as 10 to 100 samples"
+	withDiagonal     noiseKind = "correlated, with only the errors"
+	withNoErrors     noiseKind = "correlated, with no errors"
 )
 
 // randomMetric draws from six families, none of them a polynomial.
@@ -40,33 +42,24 @@ func randomMetric(random *rand.Rand) metricfn.Blackening {
 	}[random.IntN(6)])}
 }
 
-// NoiseTrials returns trials for [BandCoverage] of the default shear fit, on metrics
+// noiseTrials returns trials for BandCoverage of the default shear fit, on metrics
 // drawn at random. Each has from 30 to 150 frequencies up to between 1 and 5, and noise
 // of 1e-7 to 1e-2 that is absolute or relative, with ℓ from 0.3 to 1.5. Half of the
 // fits to independent noise are told its size.
-func NoiseTrials(noise Noise, count int) []Trial {
-	z := floats.Span(make([]float64, 99), 0.01, 0.99)
-	return slices.Repeat([]Trial{{Run: func(ctx context.Context, random *rand.Rand) ([]holo.Estimate, []float64, error) {
+func noiseTrials(noise noiseKind, count int) []verify.Trial {
+	return slices.Repeat([]verify.Trial{{Run: func(ctx context.Context, random *rand.Rand) ([]holo.Estimate, []float64, error) {
 		f := randomMetric(random)
 		omega := floats.Span(make([]float64, 31+random.IntN(121)), 0, 1+4*random.Float64())[1:]
 		eta, err := shear.Solve(ctx, f, omega, nil)
 		if err != nil {
 			return nil, nil, err
 		}
-		result, err := observable.Fit(ctx, nil, noise.measure(random, omega, eta))
-		if err != nil {
-			return nil, nil, err
-		}
-		truth := make([]float64, len(z))
-		for i := range z {
-			truth[i] = f.At(z[i])
-		}
-		return result.At(shear.MetricName, z...), truth, nil
+		return fitShear(ctx, f, noise.measure(random, omega, eta))
 	}}}, count)
 }
 
 // measure returns a noisy table of the spectrum, whose frequencies are evenly spaced.
-func (noise Noise) measure(random *rand.Rand, omega []float64, eta []complex128) observable.Data {
+func (noise noiseKind) measure(random *rand.Rand, omega []float64, eta []complex128) observable.Data {
 	n, samples := len(omega), 1
 	size, power := math.Pow(10, -2-5*random.Float64()), float64(random.IntN(2))
 	alike := math.Exp(-omega[0] / (0.3 + 1.2*random.Float64()))
@@ -76,11 +69,11 @@ func (noise Noise) measure(random *rand.Rand, omega []float64, eta []complex128)
 	}
 	d := observable.Data{Observable: shear.Observable, Inputs: make([]holo.Column, 1), Columns: make([]holo.Column, 2)}
 	switch noise {
-	case IndependentNoise:
+	case independentNoise:
 		alike = 0
-	case WithSamples:
+	case withSamples:
 		samples, d.Sampling = 10+random.IntN(91), holo.Independent
-	case WithCovariance:
+	case withCovariance:
 		for i := range 2 * n {
 			d.Covariance = append(d.Covariance, make([]float64, 2*n))
 			for j := range n {
@@ -88,7 +81,7 @@ func (noise Noise) measure(random *rand.Rand, omega []float64, eta []complex128)
 			}
 		}
 	}
-	if noise == WithDiagonal || noise == IndependentNoise && random.IntN(2) == 0 {
+	if noise == withDiagonal || noise == independentNoise && random.IntN(2) == 0 {
 		d.Columns[0].Errors, d.Columns[1].Errors = sigma, sigma
 	}
 	normal := func() complex128 { return complex(random.NormFloat64(), random.NormFloat64()) }

@@ -1,4 +1,4 @@
-package verify
+package verify_test
 
 import (
 	"context"
@@ -6,21 +6,24 @@ import (
 	"math"
 	"math/rand/v2"
 
+	"github.com/holode/holode/verify"
+
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/holode/holode/holo"
+	"github.com/holode/holode/holo/observable"
 	"github.com/holode/holode/holo/shear"
 	"github.com/holode/holode/metricfn"
 )
 
-// ShearTrials returns trials for [BandCoverage] of the default shear fit, on 200
+// shearTrials returns trials for BandCoverage of the default shear fit, on 200
 // frequencies above low and up to high, with noise whose size the fit is not
 // told. Each of eight metrics, six of them not polynomial, meets each noise from
 // 1e-8 to 1e-2 as often as repeats says, and each such pair is a group.
-func ShearTrials(low, high float64, repeats int) []Trial {
+func shearTrials(low, high float64, repeats int) []verify.Trial {
 	from := func(g func(z float64) float64) metricfn.Blackening { return metricfn.Blackening{G: metricfn.Fixed(g)} }
 	omega := floats.Span(make([]float64, 201), low, high)[1:]
-	var trials []Trial
+	var trials []verify.Trial
 	for _, metric := range []struct {
 		name string
 		f    metricfn.Blackening
@@ -35,7 +38,7 @@ func ShearTrials(low, high float64, repeats int) []Trial {
 		{"bump", from(func(z float64) float64 { return 1 + 0.5*math.Exp(-(z-0.55)*(z-0.55)/(0.15*0.15)) })},
 	} {
 		for _, noise := range []float64{1e-8, 1e-6, 1e-4, 1e-2} {
-			trial := Trial{Groups: []string{fmt.Sprintf("%s, noise %.0e", metric.name, noise)}}
+			trial := verify.Trial{Groups: []string{fmt.Sprintf("%s, noise %.0e", metric.name, noise)}}
 			trial.Run = func(ctx context.Context, random *rand.Rand) ([]holo.Estimate, []float64, error) {
 				return fitNoisyShear(ctx, random, metric.f, omega, noise)
 			}
@@ -47,8 +50,7 @@ func ShearTrials(low, high float64, repeats int) []Trial {
 	return trials
 }
 
-// fitNoisyShear fits the spectrum of f with noise added, and returns the learned and
-// the true metric at 99 depths.
+// fitNoisyShear fits the spectrum of f with noise added.
 func fitNoisyShear(ctx context.Context, random *rand.Rand, f metricfn.Blackening, omega []float64, noise float64) ([]holo.Estimate, []float64, error) {
 	eta, err := shear.Solve(ctx, f, omega, nil)
 	if err != nil {
@@ -57,7 +59,16 @@ func fitNoisyShear(ctx context.Context, random *rand.Rand, f metricfn.Blackening
 	for i := range eta {
 		eta[i] += complex(noise*random.NormFloat64(), noise*random.NormFloat64())
 	}
-	result, err := shear.Fit(ctx, shear.NewSpectrum(omega, eta), nil)
+	data, err := shear.NewSpectrum(omega, eta).Data(nil)
+	if err != nil {
+		return nil, nil, err
+	}
+	return fitShear(ctx, f, data)
+}
+
+// fitShear returns the learned and the true metric at 99 depths.
+func fitShear(ctx context.Context, f metricfn.Blackening, data observable.Data) ([]holo.Estimate, []float64, error) {
+	result, err := observable.Fit(ctx, nil, data)
 	if err != nil {
 		return nil, nil, err
 	}
