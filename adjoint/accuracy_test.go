@@ -94,7 +94,7 @@ func TestColumnOfNoise(t *testing.T) {
 func TestSameAsSolve(t *testing.T) {
 	for _, set := range []ode.Settings{
 		{Method: ode.Euler, Grid: []float64{0, 0.5, 1}}, {Method: ode.RK4, Grid: []float64{0, 0.6}},
-		{Method: ode.Tsit5, RelTol: 1e-4}, {Method: ode.Dopri8, RelTol: 1e-4}, {RelTol: 1e-4}, {Method: ode.Radau{}, RelTol: 1e-4},
+		{Method: ode.Tsit5, RelTol: 1e-4}, {Method: ode.Vern7, RelTol: 1e-4}, {Method: ode.Dopri8, RelTol: 1e-4}, {RelTol: 1e-4}, {Method: ode.Radau{}, RelTol: 1e-4},
 	} {
 		set.Times = []float64{0.25, 0.75, 1}
 		sol, err := ode.Solve(t.Context(), func(_ float64, y, dydt []float64) { dydt[0] = y[0] }, 0, 1, []float64{1}, &set)

@@ -59,7 +59,7 @@ func oneOf[T any](rng *rand.Rand, choices ...T) T { return choices[rng.IntN(len(
 
 func newRandomProblem(rng *rand.Rand) (pr randomProblem, set adjoint.Settings) {
 	chance := func(n int) bool { return rng.IntN(n) == 0 }
-	set.ODE.Method = oneOf[ode.Method](rng, nil, nil, nil, ode.Tsit5, ode.Dopri5, ode.Dopri8, ode.Radau{}, ode.Radau{}, ode.Gauss{})
+	set.ODE.Method = oneOf[ode.Method](rng, nil, nil, ode.Vern7, ode.Tsit5, ode.Dopri5, ode.Dopri8, ode.Radau{}, ode.Radau{}, ode.Gauss{})
 	set.ODE.RelTol, set.Memory = oneOf(rng, 0, 0, 1e-7, 1e-10), oneOf(rng, 0, 0, 1)
 	set.Mode = oneOf(rng, adjoint.Auto, adjoint.Forward, adjoint.Continuous, adjoint.Discrete)
 	if _, explicit := set.ODE.Method.(*ode.Tableau); !explicit && set.ODE.Method != nil && set.Mode == adjoint.Discrete {

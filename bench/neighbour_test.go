@@ -147,9 +147,9 @@ func shearJob(jacobian bool) func(testing.TB, shape) job {
 	return func(t testing.TB, s shape) job {
 		f, x := shearFlow(t, 0), spread(s.members, 0, 1)
 		if !jacobian {
-			return solving(t, f.System, f.From, f.To, s.settings(ode.Dopri8), theta, x, 1)
+			return solving(t, f.System, f.From, f.To, s.settings(ode.Vern7), theta, x, 1)
 		}
-		solver, err := adjoint.New(f.System, f.From, f.To, &adjoint.Settings{ODE: s.settings(ode.Dopri8)})
+		solver, err := adjoint.New(f.System, f.From, f.To, &adjoint.Settings{ODE: s.settings(ode.Vern7)})
 		check(t, err)
 		out, dp := make([]float64, 2*len(x)), make([]float64, 2*len(x)*len(theta))
 		return func() (float64, error) {

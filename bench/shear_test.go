@@ -22,7 +22,7 @@ func flowError(eta []float64) (worst float64) {
 // at which run gives η to 1e-10.
 func shearSolver(t testing.TB, stateOnly bool, run func(s *adjoint.Solver, eta []float64) error) (s *adjoint.Solver) {
 	f, eta := shearFlow(t, 0), make([]float64, 2*len(omega))
-	tighten(t, ode.Dopri8, 1e-10, func(set ode.Settings) float64 {
+	tighten(t, ode.Vern7, 1e-10, func(set ode.Settings) float64 {
 		var err error
 		s, err = adjoint.New(f.System, f.From, f.To, &adjoint.Settings{ODE: set, StateOnly: stateOnly})
 		check(t, err)

@@ -30,6 +30,7 @@ var variants = []variant{
 	{method: ode.Dopri5, relTol: 1e-9, within: 3e-8},
 	{method: ode.Tsit5, relTol: 1e-9, within: 3e-8},
 	{method: ode.DOP853, relTol: 1e-9, within: 3e-8},
+	{method: ode.Vern7, relTol: 1e-9, within: 3e-8},
 	{method: ode.Dopri8, relTol: 1e-9, within: 3e-8},
 	{method: ode.Radau{}, relTol: 1e-7, within: 1e-6},
 	{method: ode.Gauss{}, relTol: 1e-9, within: 3e-8},

@@ -52,7 +52,7 @@ func TestTreeCounts(t *testing.T) {
 
 // Each fault keeps its row's sum, so that the solver itself accepts it.
 func TestPlantedCoefficientsAreCaught(t *testing.T) {
-	for _, original := range []*ode.Tableau{ode.Heun, ode.BS3, ode.RK4, ode.Dopri5, ode.Tsit5, ode.DOP853, ode.Dopri8} {
+	for _, original := range []*ode.Tableau{ode.Heun, ode.BS3, ode.RK4, ode.Dopri5, ode.Tsit5, ode.Vern7, ode.DOP853, ode.Dopri8} {
 		m := *original
 		m.A, m.DenseA, m.Dense = slices.Clone(m.A), slices.Clone(m.DenseA), slices.Clone(m.Dense)
 		rows := map[*[]float64]string{&m.B: "step", &m.ELow: "low estimate"}
@@ -61,6 +61,9 @@ func TestPlantedCoefficientsAreCaught(t *testing.T) {
 		}
 		for i := range m.A {
 			rows[&m.A[i]] = "step"
+		}
+		if last := len(m.B) - 1; m.B[last] == 0 {
+			rows[&m.A[last]] = "estimate"
 		}
 		for _, dense := range [][][]float64{m.DenseA, m.Dense} {
 			for i := range dense {
@@ -99,7 +102,7 @@ func TestSuiteMissesOnAFaultyMethod(t *testing.T) {
 	m.B, m.Dense = slices.Clone(m.B), nil
 	m.B[2], m.B[3] = m.B[3], m.B[2]
 	r := &Report{}
-	if err := r.method(t.Context(), &m); err != nil {
+	if err := r.method(t.Context(), &m, Kepler(), ExpSine()); err != nil {
 		t.Fatal(err)
 	}
 	if len(r.Checks) != 3 || slices.ContainsFunc(r.Checks, Check.OK) {

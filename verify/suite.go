@@ -58,14 +58,15 @@ func (r *Report) check(study string, value, limit float64, format string, args .
 // methods checks each method's order conditions and measures its orders.
 func (r *Report) methods(ctx context.Context) error {
 	for _, m := range []ode.Method{ode.Euler, ode.Heun, ode.BS3, ode.RK4, ode.Dopri5, ode.Tsit5, ode.DOP853, ode.Dopri8, ode.Radau{}, ode.Gauss{Stages: 3}} {
-		if err := r.method(ctx, m); err != nil {
+		if err := r.method(ctx, m, Kepler(), ExpSine()); err != nil {
 			return err
 		}
 	}
-	return nil
+	// Its leading error on the orbit is so small that rounding comes before the asymptote.
+	return r.method(ctx, ode.Vern7, ExpSine())
 }
 
-func (r *Report) method(ctx context.Context, m ode.Method) error {
+func (r *Report) method(ctx context.Context, m ode.Method, problems ...Problem) error {
 	formulas, err := OrderConditions(m)
 	var count int
 	var residual float64
@@ -79,7 +80,7 @@ func (r *Report) method(ctx context.Context, m ode.Method) error {
 
 	step, dense := claimedOrders(m)
 	var stepMiss, denseMiss float64
-	for _, p := range []Problem{Kepler(), ExpSine()} {
+	for _, p := range problems {
 		o, err := Convergence(ctx, p, m)
 		if err != nil {
 			return err
@@ -116,14 +117,14 @@ func (r *Report) work(ctx context.Context) error {
 		limit float64
 	}{{Arenstorf(), 1e-7}, {Pleiades(), 1e-10}, {Brusselator(), 1e-11}} {
 		var worst float64
-		for _, m := range []ode.Method{ode.Dopri5, ode.Tsit5, ode.DOP853, ode.Dopri8} {
+		for _, m := range []ode.Method{ode.Dopri5, ode.Tsit5, ode.Vern7, ode.DOP853, ode.Dopri8} {
 			last, err := r.workCurve(ctx, c.Problem, m, 1e-12)
 			if err != nil {
 				return err
 			}
 			worst = max(worst, last)
 		}
-		r.check("problems", worst, c.limit, "%s: the pairs of order 5 and 8 at RelTol 1e-12", c.Name)
+		r.check("problems", worst, c.limit, "%s: the pairs of order 5 to 8 at RelTol 1e-12", c.Name)
 	}
 	return nil
 }
