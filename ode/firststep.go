@@ -23,7 +23,7 @@ func (s *Stepper) chooseStep(limit float64) {
 	}
 }
 
-// guessStep estimates a step from the first two derivatives, as in section II.4
+// guessStep estimates a step from the first three derivatives, much as in section II.4
 // of Hairer, Nørsett and Wanner, but in the problem's own unit of time. It takes
 // the tolerances a little way ahead, so that a component that starts at zero
 // does not force a tiny step.
@@ -36,11 +36,9 @@ func (s *Stepper) guessStep(limit float64) float64 {
 		unit = 0.01 * span
 	}
 	probe := min(0.01*unit, s.maxStep, left)
-	s.stageTimes([]float64{0, probe / left}, limit)
-	s.prepare(2)
-	s.eval(1, s.extrapolate(probe), s.other)
-	vec.Combine(s.other, s.other, -1, []float64{1}, s.slope, len(s.y))
-	bend := s.magnitude(s.other, s.extrapolate(0.1*unit)) / probe
+	s.differences(probe, limit)
+	ahead = s.extrapolate(0.1 * unit)
+	bend, jerk := s.magnitude(s.other, ahead)/probe, s.magnitude(s.second, ahead)*4/probe/probe
 	change := unit * max(speed, bend*unit)
 	if !finite.Is(change) {
 		return probe
@@ -48,16 +46,34 @@ func (s *Stepper) guessStep(limit float64) float64 {
 	step := func(unit, change float64) float64 {
 		return unit * exp2(-2*s.control.exponent*log2(max(100*change, 1)))
 	}
-	// Near a singular point the slope turns much sooner than the state moves.
+	h := step(unit, change)
+	// Near a singular point a derivative turns much sooner than the state moves. If the
+	// singular part is small, only a higher one shows it.
 	if turn := speed / bend; turn < unit && speed*turn > 1 {
-		return min(step(unit, change), step(turn, speed*turn))
+		h = min(h, step(turn, speed*turn))
 	}
-	return step(unit, change)
+	if turn := 2 * bend / jerk; turn < unit && bend*turn*turn > 1 {
+		h = min(h, step(turn, bend*turn*turn))
+	}
+	return h
+}
+
+// differences sets s.other to the change of the slope over an Euler step of length h,
+// and s.second to its second difference.
+func (s *Stepper) differences(h, limit float64) {
+	share := h / math.Abs(limit-s.t)
+	s.stageTimes([]float64{0, share / 2, share}, limit)
+	s.prepare(3)
+	s.eval(1, s.extrapolate(h/2), s.second)
+	s.eval(2, s.extrapolate(h), s.other)
+	vec.Combine(s.other, s.other, -1, alone, s.slope, 0)
+	vec.Combine(s.second, s.second, -1, alone, s.slope, 0)
+	vec.Combine(s.second, s.other, -2, alone, s.second, 0)
 }
 
 // extrapolate returns the end of an Euler step of length h, in s.work.
 func (s *Stepper) extrapolate(h float64) []float64 {
-	vec.Combine(s.work, s.y, s.dir*h, []float64{1}, s.slope, len(s.y))
+	vec.Combine(s.work, s.y, s.dir*h, alone, s.slope, len(s.y))
 	return s.work
 }
 

@@ -337,3 +337,34 @@ func TestBadSettings(t *testing.T) {
 	_, err = ode.Solve(t.Context(), nil, 0, 1, []float64{0}, nil)
 	_ = failure(t, err, ode.ErrInput, "nil")
 }
+
+// Plain sums would be off by tens of units in the last place after so many steps.
+func TestRoundingDoesNotAddUp(t *testing.T) {
+	wave := func(t float64, _, dydt []float64) { dydt[0] = math.Cos(t) }
+	for _, end := range []float64{1, 2, 3} {
+		sol, err := ode.Solve(t.Context(), wave, 0, end, []float64{100}, &ode.Settings{RelTol: 1e-15, MaxStep: 1e-4})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if e := math.Abs(sol.Final[0] - (100 + math.Sin(end))); e > 0x1p-46 {
+			t.Errorf("y(%v) is off by %.2g", end, e)
+		}
+	}
+}
+
+// The slope hardly shows the pole behind the start, but its derivatives do.
+func TestFirstStepSeesAWeakPole(t *testing.T) {
+	const gap, weight = 0.003, 1e-5
+	f := func(t float64, _, dydt []float64) { dydt[0] = math.Cos(t) + weight/(t+gap) }
+	for _, m := range []ode.Method{ode.Vern7, ode.DOP853, ode.Dopri8} {
+		for _, tol := range floats.LogSpan(make([]float64, 13), 1e-7, 1e-10) {
+			sol, err := ode.Solve(t.Context(), f, 0, 1, []float64{1}, &ode.Settings{Method: m, RelTol: tol})
+			if err != nil {
+				t.Fatal(err)
+			}
+			if e := math.Abs(sol.Final[0] - (1 + math.Sin(1) + weight*math.Log1p(1/gap))); e > tol {
+				t.Errorf("%v at %.2g is off by %.2g", m, tol, e)
+			}
+		}
+	}
+}

@@ -77,6 +77,6 @@ func (s *Stepper) steadyOver(end float64, y []float64) bool {
 	s.prepare(3)
 	s.eval(1, y, before)
 	s.eval(2, y, after)
-	vec.Combine(after, nil, end-s.t, []float64{1}, floats.SubTo(after, after, before), len(y))
+	vec.Combine(after, nil, end-s.t, alone, floats.SubTo(after, after, before), len(y))
 	return s.steep.inner.magnitude(after, y) <= 1
 }

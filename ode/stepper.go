@@ -71,6 +71,7 @@ type Stepper struct {
 	slope      []float64 // f(t, y), if haveSlope; owned by the scheme
 	endSlope   []float64 // where the scheme left f(t, y), if it did
 	work       []float64 // a stage's state, or an error estimate
+	second     []float64 // scratch for guessing a step
 	times      []float64 // the stage times
 	haveSlope  bool
 	onBreak    bool      // t is a breakpoint
@@ -124,7 +125,7 @@ func newStepper(s *Stepper, dim int, set *Settings) (*Stepper, error) {
 	s.members = newMembers(s.lanes)
 	s.budget = budget{stops: len(set.Breakpoints) + len(set.Times), spent: make([]float64, s.lanes)}
 	n := dim * s.lanes
-	s.y, s.other, s.work = vec.Make(n), vec.Make(n), vec.Make(n)
+	s.y, s.other, s.work, s.second = vec.Make(n), vec.Make(n), vec.Make(n), vec.Make(n)
 	s.times = make([]float64, maxStages)
 	s.err = errNotStarted
 	s.method = cmp.Or[Method](set.Method, DOP853)
