@@ -28,12 +28,11 @@ type discrete struct {
 	whole  bool      // the log holds the whole solve
 	every  int       // the steps between the probe's looks
 
-	// The rows are Ȳᵢ for the stages of the step, then λ. If the flow interpolates
-	// there follow Ȳᵢ for the interpolant's stages, the taps' share of the start, and c̄ₘ.
-	rows    []float64
-	weights [][]float64 // for the stage in each row, those of the rows after it
-	stages  int         // of a step without its interpolant
-	basis   []float64
+	// If the flow interpolates, the rows begin with c̄ₘ and the taps' share of the start.
+	// Then come λ, and Ȳᵢ from the last stage to the first.
+	rows        []float64
+	plain, full vec.Stages // the way back through a step without and with its interpolant
+	basis       []float64
 }
 
 // loggedStages returns the number of stages that a step may take.
@@ -47,29 +46,26 @@ func loggedStages(m *ode.Tableau, f *block.Flow) int {
 func newDiscrete(j *job) (route, block.Stepper, error) {
 	set := j.engine.settings
 	m, n := set.tableau(), len(j.lambda)
-	d := &discrete{job: j, stages: len(m.B)}
-	uses := append(slices.Clone(m.A), m.B) // the weights of the slopes in each row
+	d, logged := &discrete{job: j}, loggedStages(m, j.Flow)
+	var terms [][]float64
 	if j.Interpolates() {
-		terms := dense.Weights(m.B, m.Dense)
-		uses, d.basis = slices.Concat(uses, [][]float64{m.B}, m.DenseA, [][]float64{nil}, terms), make([]float64, len(terms))
+		terms = append(dense.Weights(m.B, m.Dense), nil)
+		d.basis = make([]float64, len(terms)-1)
 	}
-	logged := loggedStages(m, j.Flow)
-	for i := range logged {
-		after := uses[d.row(i)+1:]
-		weights := make([]float64, len(after))
-		for r, use := range after {
-			if i < len(use) {
-				weights[r] = use[i]
-			}
-		}
-		d.weights = append(d.weights, weights)
+	d.rows = vec.Make((len(terms) + 1 + logged) * n)
+	j.lambda = d.rows[len(terms)*n:][:n]
+	used := len(m.B)
+	for m.B[used-1] == 0 { // a stage that only serves the error estimate
+		used--
 	}
-	d.rows = vec.Make(len(uses) * n)
-	j.lambda = d.rows[d.stages*n:][:n]
+	d.plain = vec.Stages{K: d.rows[len(terms)*n:], N: n, A: transposed([][]float64{m.B}, m.A[:used])}
+	if j.Interpolates() {
+		d.full = vec.Stages{K: d.rows, N: n, A: transposed(append(terms, m.B), slices.Concat(m.A, [][]float64{m.B}, m.DenseA))}
+	}
 	memory := cmp.Or(set.Memory, max(defaultMemory, 3*8*len(j.totals)))
 	if j.Store != nil {
 		memory /= 2
-		d.memo = newMemo(logged, d.stages, j.Store.Rows*j.Lanes(), memory)
+		d.memo = newMemo(logged, len(m.B), j.Store.Rows*j.Lanes(), memory)
 	}
 	d.log = newStageLog(logged, j.States()*j.Lanes(), memory)
 	j.Visit = func(y []float64) {
@@ -83,12 +79,20 @@ func newDiscrete(j *job) (route, block.Stepper, error) {
 	return d, stepper, err
 }
 
-// row returns the index of a stage's row.
-func (d *discrete) row(stage int) int {
-	if stage < d.stages {
-		return stage
+// transposed returns the tableau of the way back through the stages a, given the weights of
+// their slopes in the results of a step.
+func transposed(results, a [][]float64) (back [][]float64) {
+	uses := slices.Clone(results)
+	for i := range slices.Backward(a) {
+		weights := make([]float64, len(uses))
+		for r, use := range uses {
+			if i < len(use) {
+				weights[r] = use[i]
+			}
+		}
+		back, uses = append(back, weights), append(uses, a[i])
 	}
-	return stage + 1
+	return back
 }
 
 func (d *discrete) rewind() { d.log.reset() }
@@ -99,7 +103,7 @@ func (d *discrete) sweep(ctx context.Context) error {
 	if d.probe == nil {
 		return d.retrace(ctx)
 	}
-	d.probe.look()
+	clear(d.probe.totals)
 	err := d.retrace(ctx)
 	d.probe.follow()
 	d.probe.look()
@@ -142,27 +146,21 @@ func (d *discrete) unwind(ctx context.Context, from, to, base int) error {
 
 // reverse reverses a step of the log, whose times are prepared from the offset on.
 func (d *discrete) reverse(step, offset int, h float64, interpolated bool) {
-	n, stages, states := len(d.lambda), d.stages, d.log.states(step)
+	s, n := &d.plain, len(d.lambda)
 	if interpolated {
-		stages = len(d.weights)
+		s = &d.full
 	}
-	for s := stages - 1; s >= 0; s-- {
-		row, weights := d.row(s), d.weights[s]
-		if !interpolated {
-			weights = weights[:stages-s]
-		}
-		vec.Combine(d.other, nil, h, weights, d.rows[(row+1)*n:], n)
-		if d.memo != nil && d.whole {
-			d.slope.activations = d.memo.at(step, s)
-		}
-		d.slope.pull(d.rows[row*n:], d.other, states[s*d.log.width:], offset, s)
+	var kept vec.Matrix
+	if d.whole {
+		kept = d.memo.of(step)
 	}
-	d.slope.flush(offset, stages)
-	vec.Combine(d.lambda, d.lambda, 1, ones[:d.stages], d.rows, n)
+	s.H = h
+	d.slope.pullStages(s, d.other, vec.Matrix{Data: d.log.states(step), Stride: d.log.width}, kept, offset)
+	vec.Combine(d.lambda, d.lambda, 1, ones[:len(s.A)], d.plain.K[n:], n)
 	if interpolated {
-		vec.Combine(d.lambda, d.lambda, 1, ones[:stages-d.stages+1], d.rows[(d.stages+1)*n:], n)
+		vec.Combine(d.lambda, d.lambda, 1, ones[:1], d.rows[len(d.basis)*n:], n)
 	}
-	d.Stats.Evals += stages * d.Count
+	d.Stats.Evals += len(s.A) * d.Count
 }
 
 // addSnapshots adds the cotangents of the taps that took a node's own state.
@@ -186,14 +184,13 @@ func (d *discrete) addWithin(taps []block.Tap) (found bool) {
 		if bar == nil || t.Theta == 0 {
 			continue
 		}
-		start := d.rows[(len(d.weights)+1)*n:]
 		if !found {
-			clear(start)
+			clear(d.rows[:(len(d.basis)+1)*n])
 			found = true
 		}
-		d.addTap(start[:n], 1, bar, t)
+		d.addTap(d.rows[len(d.basis)*n:][:n], 1, bar, t)
 		for m, weight := range dense.Basis(d.basis, t.Theta) {
-			d.addTap(start[(1+m)*n:][:n], weight, bar, t)
+			d.addTap(d.rows[m*n:][:n], weight, bar, t)
 		}
 		for i := t.Lane; t.Output == block.Onward && i < n; i += d.Lanes() {
 			d.lambda[i] = 0

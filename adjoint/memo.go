@@ -47,15 +47,22 @@ func (m *memo) place(step, stage int) []float64 {
 	return rows
 }
 
-// places is place for the stages between the first and the end of a step, a row each.
-func (m *memo) places(step int) vec.Matrix {
-	if m == nil {
+// of returns the activations of a step, with a row for each stage, or no data if they
+// are not kept.
+func (m *memo) of(step int) vec.Matrix {
+	if m.at(step, 0) == nil {
 		return vec.Matrix{}
 	}
-	if m.at(step, 0) == nil {
-		return vec.Matrix{Data: m.spare[1]}
-	}
 	return vec.Matrix{Data: m.steps[step], Stride: m.size}
+}
+
+// places is place for the stages between the first and the end of a step, a row each.
+func (m *memo) places(step int) vec.Matrix {
+	rows := m.of(step)
+	if m != nil && rows.Data == nil {
+		rows.Data = m.spare[1]
+	}
+	return rows
 }
 
 // begin opens a step. Its first stage may have been evaluated already.

@@ -13,8 +13,7 @@ type puller struct {
 	side   []float64   // the cotangents of the curves, at each stage of a step
 	grads  []gradients // of each curve
 
-	refiller    *tape.Frame // or nil
-	activations []float64   // those of the next pull, if they have been kept
+	refiller *tape.Frame // or nil
 }
 
 // gradients holds those of a curve at the stages of a step. In a layered network
@@ -59,33 +58,48 @@ func (u *puller) Bind(p []float64) {
 	}
 }
 
-// pull sets dst to the cotangent of the state y, for a stage of the step whose
-// times were prepared from the offset on. The totals are complete after flush.
-func (u *puller) pull(dst, cotangent, y []float64, offset, stage int) {
+// pull sets dst to the cotangent of the state y, at a prepared time. It adds to the totals.
+func (u *puller) pull(dst, cotangent, y []float64, index int) {
 	m := &u.Memory
-	m[tape.Out], m[tape.Cotangent], m[tape.State], m[tape.Side] = dst, cotangent, y, u.side[stage*u.stride:]
+	m[tape.Out], m[tape.Cotangent], m[tape.State], m[tape.Side] = dst, cotangent, y, u.side
 	if u.refiller != nil {
-		u.recall(offset + stage)
+		u.recall(index)
 	}
-	u.Run(offset + stage)
+	u.Run(index)
+	u.flush(index, 1)
 }
 
-// recall finds the activations for the run at a prepared time.
+// pullStages is pull for the stages of a step, last first, whose times were prepared from
+// the offset on. Each has a row of states, and one of kept unless that has no data.
+func (u *puller) pullStages(s *vec.Stages, work []float64, states, kept vec.Matrix, offset int) {
+	m, last := &u.Memory, len(s.A)-1
+	s.Sums(&m[tape.Cotangent], work, 0, 0)
+	s.Walk(&m[tape.State], states.Data, last*states.Stride, -states.Stride)
+	if u.stride > 0 {
+		s.Walk(&m[tape.Side], u.side, last*u.stride, -u.stride)
+	}
+	var recall func(int)
+	if kept.Data != nil {
+		s.Walk(&m[tape.Kept], kept.Data, last*kept.Stride, -kept.Stride)
+	} else if u.refiller != nil {
+		recall = u.recall
+	}
+	u.RunStages(s, offset+last, -1, recall)
+	u.flush(offset, len(s.A))
+}
+
+// recall computes the activations for the run at a prepared time.
 func (u *puller) recall(index int) {
 	m, r := &u.Memory, u.refiller
-	m[tape.Kept], u.activations = u.activations, nil
-	if m[tape.Kept] == nil {
-		r.Members, r.Memory[tape.State], m[tape.Kept] = u.Members, m[tape.State], r.Memory[tape.Kept]
-		r.Prepare(u.Times())
-		r.Run(index)
-	}
+	r.Members, r.Memory[tape.State], m[tape.Kept] = u.Members, m[tape.State], r.Memory[tape.Kept]
+	r.Prepare(u.Times())
+	r.Run(index)
 }
 
 // pullAt does a lone pull at time t.
 func (u *puller) pullAt(dst, cotangent, y []float64, t float64) {
 	u.Prepare([]float64{t})
-	u.pull(dst, cotangent, y, 0, 0)
-	u.flush(0, 1)
+	u.pull(dst, cotangent, y, 0)
 }
 
 // flush carries the cotangents of the curves on to their parameters. Stages that

@@ -74,9 +74,10 @@ func (r *recorder) Eval(stage int, y, dydt []float64) {
 
 // EvalStages forms the states in the log itself. A probe spills into the place of
 // the next stage, which overwrites it.
-func (r *recorder) EvalStages(s *vec.Stages) {
+func (r *recorder) EvalStages(s *vec.Stages, work []float64) {
+	states := vec.Matrix{Data: work}
 	if l := r.log; l.open() {
-		s.States = vec.Matrix{Data: l.states(l.step), Stride: l.width}
+		states = vec.Matrix{Data: l.states(l.step), Stride: l.width}
 	}
-	r.KeepStages(s, r.memo.places(r.log.step))
+	r.KeepStages(s, states, r.memo.places(r.log.step))
 }

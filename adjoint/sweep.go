@@ -36,8 +36,7 @@ func (j *job) pullOutputs(row int) {
 	for k := j.from; k < j.to; k++ {
 		y, index := j.Recall(j.output.Frame, k, j.from)
 		dst := j.bars[(k-j.from)*n:]
-		j.output.pull(dst, j.seed(row, k), y, index, 0)
-		j.output.flush(index, 1)
+		j.output.pull(dst, j.seed(row, k), y, index)
 		for sweep := 0; j.times != nil && sweep < sweeps; sweep++ {
 			copy(j.Row(j.shifts, sweep*j.OutputTimes()+k), j.Row(dst[n:], sweep))
 		}

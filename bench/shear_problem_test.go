@@ -1,6 +1,7 @@
 package main
 
 import (
+	"slices"
 	"sync"
 	"testing"
 
@@ -47,6 +48,13 @@ func (powers) Eval(dst, zs, p []float64) {
 		}
 		dst[i] = even + z*odd
 	}
+}
+
+func (powers) Formula(z sym.Real, p []sym.Real) (v sym.Real) {
+	for _, c := range slices.Backward(p) {
+		v = v.Mul(z).Add(c)
+	}
+	return v
 }
 
 func (powers) Grad(dst []float64, z float64, _ []float64) (first, n int) {

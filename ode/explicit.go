@@ -16,6 +16,7 @@ type explicit struct {
 	k       []float64 // the slopes, a row each
 	coef    []float64 // the interpolant, a row per term
 	low     []float64 // the second error estimate, if the method has one
+	carry   *carry    // nil if rounding is far below the tolerance
 	haveEnd bool      // the last attempt evaluated the slope at its end
 
 	stager block.Stager // nil if the stages are evaluated one by one
@@ -43,11 +44,14 @@ func (m *Tableau) newScheme(s *Stepper) (scheme, error) {
 		copy(e.weights[i*len(e.mixed):], w)
 	}
 	e.stager, _ = s.block.(block.Stager)
-	e.stages = vec.Stages{K: e.k, A: m.A}
+	e.stages = vec.Stages{K: e.k, N: n, A: m.A[1:]}
 	s.slope = e.row(0)
 	s.control.setOrder(m.errorExponent())
 	if len(m.ELow) > 0 {
 		e.low = vec.Make(s.norm.size)
+	}
+	if !s.fixed && slices.Min(s.norm.rtol) < compensateBelow {
+		e.carry = &carry{vec.Make(n), vec.Make(n)}
 	}
 	return e, nil
 }
@@ -71,7 +75,14 @@ func (e *explicit) attempt(end float64, estimate bool) float64 {
 	}
 	s.needSlope()
 	e.takeStages(h)
-	vec.Combine(s.other, s.y, h, m.B, e.k, n)
+	if e.carry == nil {
+		vec.Combine(s.other, s.y, h, m.B, e.k, n)
+	} else {
+		if s.fresh {
+			clear(e.carry.lost)
+		}
+		e.carry.add(s.other, s.y, h, m.B, e.k)
+	}
 	if !estimate {
 		return 0
 	}
@@ -90,8 +101,8 @@ func (e *explicit) attempt(end float64, estimate bool) float64 {
 func (e *explicit) takeStages(h float64) {
 	s, a := e.Stepper, e.tab.A
 	if e.stager != nil {
-		e.stages.Y, e.stages.H, e.stages.States = s.y, h, vec.Matrix{Data: s.work}
-		e.stager.EvalStages(&e.stages)
+		e.stages.Y, e.stages.H = s.y, h
+		e.stager.EvalStages(&e.stages, s.work)
 		s.stats.Evals += len(a) - 1
 		return
 	}
@@ -103,6 +114,9 @@ func (e *explicit) takeStages(h float64) {
 
 func (e *explicit) accept() {
 	e.extended, e.readings = false, 0
+	if e.carry != nil {
+		e.carry.accept(e.other, e.y)
+	}
 	if e.haveEnd {
 		e.endSlope = e.row(len(e.tab.B))
 	}

@@ -78,8 +78,8 @@ type RHS interface {
 // A Stager is an RHS that takes the stages of an explicit step in one call, which is
 // faster.
 type Stager interface {
-	// EvalStages sets their slopes. It may form the states elsewhere.
-	EvalStages(*vec.Stages)
+	// EvalStages sets the slopes after the first. It may form their states in work.
+	EvalStages(s *vec.Stages, work []float64)
 }
 
 // A Stepper is an ode.Stepper for a block.

@@ -134,10 +134,20 @@ func (w *Worker) Eval(stage int, y, dydt []float64) {
 }
 
 // EvalStages implements [Stager].
-func (w *Worker) EvalStages(s *vec.Stages) { w.KeepStages(s, vec.Matrix{}) }
+func (w *Worker) EvalStages(s *vec.Stages, work []float64) {
+	w.KeepStages(s, vec.Matrix{Data: work}, vec.Matrix{})
+}
 
-// KeepStages is EvalStages with a row of kept for the flow's Store at each stage.
-func (w *Worker) KeepStages(s *vec.Stages, kept vec.Matrix) { w.slope.RunStages(s, w.offset, kept) }
+// KeepStages is EvalStages with a row of states for each stage, and one of kept for the
+// flow's Store.
+func (w *Worker) KeepStages(s *vec.Stages, states, kept vec.Matrix) {
+	m := &w.slope.Memory
+	s.Sums(&m[tape.State], states.Data, states.Stride, states.Stride)
+	if kept.Data != nil {
+		s.Walk(&m[tape.Kept], kept.Data, kept.Stride, kept.Stride)
+	}
+	w.slope.RunStages(s, w.offset+1, 1, nil)
+}
 
 // Solve solves the block with s. An error is that of the context, or [ErrNeedsClocks].
 func (w *Worker) Solve(ctx context.Context, s Stepper) error {

@@ -32,7 +32,8 @@ type CurveUse struct {
 
 	// along, if not nil, makes the use stand for the curve's derivative along it in
 	// the space of the parameters. Its nodes are ones that scalarOf can evaluate.
-	along []*Node
+	along  []*Node
+	linear bool
 
 	// These are made once, so that equal derivatives are equal nodes.
 	slope     func() *CurveUse
@@ -41,6 +42,7 @@ type CurveUse struct {
 
 func newCurveUse(c Curve, first, count int, along []*Node) *CurveUse {
 	u := &CurveUse{Curve: c, First: first, Count: count, along: along}
+	_, u.linear = c.(Linear)
 	u.slope = sync.OnceValue(func() *CurveUse {
 		if d := c.Slope(); d != nil {
 			return newCurveUse(d, first, count, along)
@@ -197,6 +199,13 @@ func (u *CurveUse) eval(dst, ts, p, work []float64) {
 		return
 	}
 	grad, along, from := work[:len(own)], work[len(own):len(own)], 0
+	if u.linear {
+		for _, n := range u.along {
+			along = append(along, scalarOf(n, p))
+		}
+		u.Eval(dst, ts, along)
+		return
+	}
 	for i, t := range ts {
 		first, n := u.Grad(grad, t, own)
 		if first != from || n != len(along) {

@@ -74,29 +74,42 @@ func (f *Frame) Times() []float64 { return f.shared[:f.prepared] }
 // Run runs the kernel at times[i] of the last Prepare.
 func (f *Frame) Run(i int) {
 	f.Memory[shared] = f.shared[i:]
-	r, lanes := &f.member, f.Width
-	if !f.Pad {
-		lanes = vec.Width(f.Members)
-	}
+	r, lanes := &f.member, f.lanes()
 	if len(r.calls) > 0 {
 		f.runCalls(r.calls, f.Members, lanes)
 	}
 	r.last.Run(&f.Memory, lanes)
 }
 
-// RunStages takes the stages of a step on whole rows, at the times of the last Prepare
-// from the offset on. If the kernel has a [Store], each stage has a row of kept for it.
-func (f *Frame) RunStages(s *vec.Stages, offset int, kept vec.Matrix) {
-	m, n := &f.Memory, len(s.Y)
-	m[shared] = f.shared[offset:]
-	if len(f.member.calls) == 0 && f.member.last.RunStages(m, f.Width, s, vec.Slope{State: &m[State], Result: &m[Out], Scalars: &m[shared]}) {
+// RunStages takes the stages on whole rows, with their results in [Out]. The first is at
+// times[at] of the last Prepare, and each is one further in the given direction. Unless
+// it is nil, before is called with the index of each time.
+func (f *Frame) RunStages(s *vec.Stages, at, direction int, before func(int)) {
+	if len(s.A) == 0 {
 		return
 	}
-	for i := 1; i < len(s.A); i++ {
-		m[State], m[Out], m[Kept] = s.States.From(i, 0).Data[:n], s.K[i*n:], kept.From(i, 0).Data
-		vec.Combine(m[State], s.Y, s.H, s.A[i], s.K, n)
-		f.Run(offset + i)
+	m := &f.Memory
+	s.Walk(&m[Out], s.K, len(s.A[0])*s.N, s.N)
+	s.Walk(&m[shared], f.shared, at, direction)
+	if len(f.member.calls) == 0 && before == nil {
+		f.member.last.RunStages(m, f.lanes(), s)
+		return
 	}
+	for i := range s.A {
+		s.Begin(i)
+		if before != nil {
+			before(at + i*direction)
+		}
+		f.Run(at + i*direction)
+	}
+}
+
+// lanes returns the width that the machine runs at.
+func (f *Frame) lanes() int {
+	if f.Pad {
+		return f.Width
+	}
+	return vec.Width(f.Members)
 }
 
 // Link ties l to the frame as it stands, so that it does the same as Run(0) on rows of

@@ -16,7 +16,7 @@ func TestEveryWidthGivesTheSameBits(t *testing.T) {
 		t.Fatal(err)
 	}
 	var first [2]float64
-	for _, width := range []int{1, 8, 16, vec.Lanes, vec.Double} {
+	for _, width := range []int{1, 8, 16, 24, vec.Lanes, vec.Double} {
 		f := k.NewFrame(width)
 		state, out := make([]float64, 2*width), make([]float64, 2*width)
 		state[width-1], state[2*width-1] = 0.3, 1.7

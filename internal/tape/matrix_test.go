@@ -18,7 +18,7 @@ import (
 
 var trials = flag.Int("layers", 60, "the number of random networks")
 
-var widths = []int{1, 8, 16, vec.Lanes}
+var widths = []int{1, 8, 16, 24, vec.Lanes}
 
 func vars(segment, n int) []*Node {
 	out := make([]*Node, n)

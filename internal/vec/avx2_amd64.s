@@ -8,6 +8,9 @@
 #define COMBINE ·combineBasic
 #include "combine.h"
 
+#define STAGES ·stagesBasic
+#include "stages.h"
+
 #define SQUARED_ERRORS ·squaredErrorsBasic
 #include "norm.h"
 

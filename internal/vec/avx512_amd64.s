@@ -8,6 +8,9 @@
 #define COMBINE ·combineAVX512
 #include "combine.h"
 
+#define STAGES ·stagesAVX512
+#include "stages.h"
+
 #define SQUARED_ERRORS ·squaredErrorsAVX512
 #include "norm.h"
 

@@ -17,7 +17,7 @@ term: \
 skip: \
 	ADDQ R11, AX; \
 	COUNT(1, CX, term); \
-	SPREAD(h+56(FP), S); \
+	COPY(Q, S); \
 	IF_ZERO(R12, scale); \
 	MOVQ DX, AX; \
 	SPAN(MULSADD); \
@@ -38,12 +38,17 @@ scale: \
 TEXT COMBINE(SB), NOSPLIT, $0-64
 	MOVQ dst+0(FP), DI
 	MOVQ base+8(FP), DX
-	MOVQ DX, R12 // zero if there is no base
 	MOVQ coef+16(FP), SI
 	MOVQ rows+24(FP), R8
 	MOVQ n+32(FP), R9
 	MOVQ terms+40(FP), R10
 	MOVQ stride+48(FP), R11
+	SPREAD(h+56(FP), Q)
+	JMP  combine<>(SB)
+
+// This takes those arguments in registers, and keeps R14.
+TEXT combine<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ DX, R12 // zero if there is no base
 	OFFSET(SI, R10, 8, SI)
 	NEGATE(R10)
 	SHLQ $3, R11

@@ -30,6 +30,8 @@ func Width(members int) int {
 		return 8
 	case members <= 16:
 		return 16
+	case members <= 24:
+		return 24
 	case members <= Lanes:
 		return Lanes
 	}

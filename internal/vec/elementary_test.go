@@ -34,7 +34,7 @@ func TestElementaryFunctions(t *testing.T) {
 	onEveryPath(t, func(t *testing.T, rng *rand.Rand) {
 		for _, f := range elementary {
 			for trial := range 800 {
-				width := []int{1, 8, 16, Lanes}[trial%4]
+				width := []int{1, 8, 16, 24, Lanes}[trial%5]
 				m := Memory{make([]float64, 4*width), {1}}
 				for i := range width {
 					m[0][i] = rng.NormFloat64() * math.Pow(10, []float64{0, 3, 14, 300}[trial/4%4]*(2*rng.Float64()-1))

@@ -27,7 +27,8 @@
 #define Q Z15
 #define EACH_8(F)  F(Z0, 0)
 #define EACH_16(F) EACH_8(F); F(Z1, 64)
-#define EACH_32(F) EACH_16(F); F(Z2, 128); F(Z3, 192)
+#define EACH_24(F) EACH_16(F); F(Z2, 128)
+#define EACH_32(F) EACH_24(F); F(Z3, 192)
 #define EACH_48(F) EACH_32(F); F(Z4, 256); F(Z5, 320)
 #define EACH_96(F) EACH_48(F); F(Z6, 384); F(Z7, 448); F(Z8, 512); F(Z9, 576); F(Z10, 640); F(Z11, 704)
 #define EACH_192(F) EACH_96(F); \
@@ -56,7 +57,8 @@
 #define Q Y15
 #define EACH_8(F)  F(Y0, 0); F(Y1, 32)
 #define EACH_16(F) EACH_8(F); F(Y2, 64); F(Y3, 96)
-#define EACH_32(F) EACH_16(F); F(Y4, 128); F(Y5, 160); F(Y6, 192); F(Y7, 224)
+#define EACH_24(F) EACH_16(F); F(Y4, 128); F(Y5, 160)
+#define EACH_32(F) EACH_24(F); F(Y6, 192); F(Y7, 224)
 #define EACH_48(F) EACH_32(F); F(Y8, 256); F(Y9, 288); F(Y10, 320); F(Y11, 352)
 #define WITH_96(code)
 #endif

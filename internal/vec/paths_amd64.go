@@ -16,12 +16,12 @@ func widest() path {
 	return avx512
 }
 
-var machineAVX512x8, machineAVX512x16, machineAVX512, machineAVX512x96, machineAVX512Linked machine
+var machineAVX512x8, machineAVX512x16, machineAVX512x24, machineAVX512, machineAVX512x96, machineAVX512Linked machine
 
 // machines holds the machine for each path and each width over 8.
 var machines = [...][Double/8 + 1]*machine{
-	basic:  {&machineOne, &machineBasicx8, &machineBasicx16, Lanes / 8: &machineBasic},
-	avx512: {&machineOne, &machineAVX512x8, &machineAVX512x16, Lanes / 8: &machineAVX512, Double / 8: &machineAVX512x96},
+	basic:  {&machineOne, &machineBasicx8, &machineBasicx16, &machineBasicx24, Lanes / 8: &machineBasic},
+	avx512: {&machineOne, &machineAVX512x8, &machineAVX512x16, &machineAVX512x24, Lanes / 8: &machineAVX512, Double / 8: &machineAVX512x96},
 }
 
 var linkedMachines = [...]*machine{basic: &machineBasicLinked, avx512: &machineAVX512Linked}

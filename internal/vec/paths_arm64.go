@@ -15,7 +15,7 @@ func widest() path {
 
 // machines holds the machine for each path and each width over 8.
 var machines = [...][Lanes/8 + 1]*machine{
-	basic: {&machineOne, &machineBasicx8, &machineBasicx16, Lanes / 8: &machineBasic},
+	basic: {&machineOne, &machineBasicx8, &machineBasicx16, &machineBasicx24, Lanes / 8: &machineBasic},
 }
 
 var linkedMachines = [...]*machine{basic: &machineBasicLinked}

@@ -59,7 +59,7 @@ func largest(values []float64) (peak float64, rest []float64) {
 // A machine is a jump table, which the assembly code fills in.
 type machine [resume + 1]uintptr
 
-var machineOne, machineBasicx8, machineBasicx16, machineBasic, machineBasicLinked machine
+var machineOne, machineBasicx8, machineBasicx16, machineBasicx24, machineBasic, machineBasicLinked machine
 
 func (p *Program) run(m *Memory, width int) {
 	code, width := p.listing(width)
@@ -81,26 +81,25 @@ func finish(code []instruction, m *Memory, width int, machine *machine) {
 	}
 }
 
-func (p *Program) runStages(m *Memory, width int, s *Stages, at Slope) bool {
-	if active == portable {
-		return false
+// runStages returns how many stages it has taken. It stops after one that needs Go.
+func (p *Program) runStages(m *Memory, width int, s *Stages) int {
+	if active == portable || len(s.A) == 0 {
+		return 0
 	}
 	code, width := p.listing(width)
-	machine, n, scalars := machines[active][uint(width)/8], len(s.Y), *at.Scalars
-	_, _ = s.K[len(s.A)*n-1], s.States.at(len(s.A)-1, n-1)
-	for i := 1; i < len(s.A); i++ {
-		state, coef := s.States.Data[i*s.States.Stride:], s.A[i][:i]
-		*at.State, *at.Result, *at.Scalars = state, s.K[i*n:], scalars[i:]
-		if x86 && active == avx512 {
-			combineAVX512(&state[0], &s.Y[0], &coef[0], &s.K[0], n, i, n, s.H)
-		} else {
-			combineBasic(&state[0], &s.Y[0], &coef[0], &s.K[0], n, i, n, s.H)
-		}
-		if stop := runOn(&code[0], m, machine); code[stop].op != end {
-			finish(code[stop:], m, width, machine)
-		}
+	machine := machines[active][uint(width)/8]
+	s.place(0)
+	var rest, stop int
+	if x86 && active == avx512 {
+		rest, stop = stagesAVX512(s, &s.A[0], len(s.A), &code[0], m, machine)
+	} else {
+		rest, stop = stagesBasic(s, &s.A[0], len(s.A), &code[0], m, machine)
 	}
-	return true
+	if code[stop].op != end {
+		s.place(len(s.A) - rest - 1) // the assembly code has left the lengths as they were
+		finish(code[stop:], m, width, machine)
+	}
+	return len(s.A) - rest
 }
 
 func (l *Linked) link() {
@@ -191,6 +190,12 @@ func combineBasic(dst, base, coef, rows *float64, n, terms, stride int, h float6
 
 //go:noescape
 func combineAVX512(dst, base, coef, rows *float64, n, terms, stride int, h float64)
+
+//go:noescape
+func stagesBasic(s *Stages, a *[]float64, left int, code *instruction, m *Memory, machine *machine) (rest, stop int)
+
+//go:noescape
+func stagesAVX512(s *Stages, a *[]float64, left int, code *instruction, m *Memory, machine *machine) (rest, stop int)
 
 //go:noescape
 func squaredErrorsOne(dst, e, low, y0, y1, atol, rtol *float64, components, width int, share float64) float64

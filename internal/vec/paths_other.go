@@ -21,7 +21,7 @@ func (p *Program) run(m *Memory, width int) {
 	runGo(code, m, width)
 }
 
-func (*Program) runStages(*Memory, int, *Stages, Slope) bool { return false }
+func (*Program) runStages(*Memory, int, *Stages) int { return 0 }
 
 func (*Linked) link() {}
 

@@ -65,7 +65,7 @@ func TestCombine(t *testing.T) {
 func TestSquaredErrors(t *testing.T) {
 	onEveryPath(t, func(t *testing.T, rng *rand.Rand) {
 		for trial := range 400 {
-			lanes, share := []int{3, Lanes, 1, 8, 16}[trial%5], 0.01*float64(trial%3)
+			lanes, share := []int{3, Lanes, 1, 8, 16, 24}[trial%6], 0.01*float64(trial/6%3)
 			e, low, y0, y1 := normals(rng, 3*lanes), normals(rng, 3*lanes), normals(rng, 3*lanes), normals(rng, 3*lanes)
 			atol, rtol := []float64{0, 0.5, 2}, []float64{1, 0.25, 0}
 			e[0], low[0], y0[0], y1[0] = 0, 0, 0, 0
@@ -127,7 +127,7 @@ func TestOperations(t *testing.T) {
 			p.Append(Store, Ref{}, Ref{5, 0}, Ref{}) // which the second does by itself, if it can
 
 			var narrower []float64
-			for _, lanes := range []int{1, 8, 16, Lanes} {
+			for _, lanes := range []int{1, 8, 16, 24, Lanes} {
 				want, got := m, m
 				for i := range m {
 					want[i], got[i] = slices.Clone(m[i]), slices.Clone(m[i])
