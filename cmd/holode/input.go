@@ -2,7 +2,6 @@ package main
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -60,20 +59,4 @@ func load[T any](cmd *cobra.Command, name string, parse func(io.Reader) (T, erro
 		}
 		return value, inFile(name, err)
 	}
-}
-
-// inFile puts the name of an input before an error about it, if there is one.
-func inFile(name string, err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("%s: %w", inputName(name), err)
-}
-
-// inputName names an input in a message.
-func inputName(name string) string {
-	if name == "-" {
-		return "standard input"
-	}
-	return name
 }

@@ -99,10 +99,6 @@ func subgroup(name, short string, commands ...*cobra.Command) *cobra.Command {
 	return cmd
 }
 
-func usageError(cmd *cobra.Command, err error) error {
-	return fmt.Errorf("%w (see %s --help)", err, cmd.CommandPath())
-}
-
 // pluck returns one part of each item.
 func pluck[T, V any](items []T, of func(T) V) []V {
 	values := make([]V, len(items))

@@ -1,12 +1,10 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -175,23 +173,6 @@ func (s *setupFlags) defineOption(o observable.Option) {
 			return err
 		})
 	}
-}
-
-var plusMinus = regexp.MustCompile(`\+/?-|±`)
-
-// parseMeasured reads a positive number, which may have an error.
-func parseMeasured(text string) (holo.Estimate, error) {
-	parts := append(plusMinus.Split(text, 2), "0")
-	value, errValue := parsePositive(parts[0])
-	spread, err := parseFinite(parts[1])
-	return holo.Estimate{Value: value, Error: spread}, cmp.Or(err, errValue)
-}
-
-func parseExact(text string) (holo.Estimate, error) {
-	if plusMinus.MatchString(text) {
-		return holo.Estimate{}, errors.New("only a fit can use an error")
-	}
-	return parseMeasured(text)
 }
 
 // givenHelp is the help of g, less the named black holes that o refuses.

@@ -158,8 +158,7 @@ func (s set) smooth(ctx context.Context, g group) (x []float64, columns [][]floa
 		return []float64{}, make([][]float64, len(s.Columns)) // no line at all
 	}
 	known := distinct(pick(s.Inputs[s.axis].Values, g.rows))
-	counts := known[len(known)-1]-known[0] < 2*float64(len(known)) && !slices.ContainsFunc(known, func(v float64) bool { return v != math.Round(v) })
-	if len(known) >= smoothPoints || counts {
+	if len(known) >= smoothPoints || counts(known) {
 		return nil, nil
 	}
 	x = slices.DeleteFunc(fine(known), func(v float64) bool { return v == 0 }) // where a pole may be
@@ -175,6 +174,12 @@ func (s set) smooth(ctx context.Context, g group) (x []float64, columns [][]floa
 		return nil, nil
 	}
 	return x, columns
+}
+
+// counts reports whether rising values are whole numbers with few gaps, as those of modes are.
+func counts(values []float64) bool {
+	whole := !slices.ContainsFunc(values, func(v float64) bool { return v != math.Round(v) })
+	return whole && values[len(values)-1]-values[0] < 2*float64(len(values))
 }
 
 // fine returns about smoothPoints that include the rising known ones, and some between each two.
