@@ -74,3 +74,17 @@ func TestModesKeepTheirZeros(t *testing.T) {
 		t.Errorf("the fitted masses are %v", m2)
 	}
 }
+
+// Without its first row, the imaginary part would show its scatter, and get better errors.
+func TestARowIsNoSlipForHidingTheScatter(t *testing.T) {
+	o, random := load(t, example(t, "axion"), nil), rand.New(rand.NewPCG(1, 1))
+	d := read(t, o, "axion")
+	for _, c := range d.Columns {
+		for i := range c.Values {
+			c.Values[i] *= 1 + 1e-3*random.NormFloat64()
+		}
+	}
+	if mu := fit(t, d).Scalar("mu"); math.Abs(mu.Value-1.5) > 3*mu.Error {
+		t.Errorf("mu is %v, want 1.5", mu)
+	}
+}

@@ -23,8 +23,6 @@ type Table struct {
 	Sampling              string
 	Slack                 float64
 	Analytic, Exact, Loss bool
-
-	law law
 }
 
 // Is reports whether two tables hold the very same measurements, to be read alike.
@@ -58,6 +56,7 @@ type Data struct {
 	Given  bool // the table came with errors
 	Sparse bool // a column has too few rows to show its noise
 
+	law    law       // of the noise in those columns
 	input  int       // along the series
 	along  []float64 // its value, by new row
 	starts []int     // of each series, and the end of the last

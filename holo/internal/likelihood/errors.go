@@ -76,16 +76,22 @@ func (d *Data) findErrors() {
 		noisiest = max(noisiest, median(m.Sigma))
 		d.Given, d.Sparse = d.Given || m.Source == FromErrors, d.Sparse || m.Source == FromResiduals
 	}
-	if d.law != asRounded {
-		d.follow(d.law)
-	}
 	for _, m := range d.Measured {
 		// With nothing to go by, no column should count for much more than another.
-		if m.Source == FromResiduals && d.Slack == 0 && d.law == asRounded {
+		if m.Source == FromResiduals && d.Slack == 0 {
 			raise := min(noisiest/median(m.Sigma), m.Ceiling)
 			floats.Scale(raise, m.Sigma)
 			m.Ceiling /= raise
 		}
+	}
+	d.total()
+}
+
+// total sets what follows from the values and their errors.
+func (d *Data) total() {
+	d.Count, d.Signal, d.Volume = 0, 0, 0
+	for _, m := range d.Measured {
+		d.Count += len(m.Rows)
 		d.Signal = math.Hypot(d.Signal, floats.Norm(floats.DivTo(slices.Clone(m.Values), m.Values, m.Sigma), 2))
 		if !d.Loss {
 			d.Volume += float64(len(m.Rows)) * math.Log(2*math.Pi*math.Pow(stat.GeometricMean(m.Sigma, nil), 2))

@@ -1,6 +1,7 @@
 package likelihood
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"slices"
@@ -26,8 +27,7 @@ func (d *Data) Loudest() float64 { return max(0, math.Log(MaxNoise/d.Share(0))) 
 type law int
 
 const (
-	asRounded law = iota
-	absolute
+	absolute law = iota + 1 // in place of the first reading, in which it goes with the rounding
 	relative
 )
 
@@ -40,39 +40,36 @@ func (l *Layout) Laws(size float64) (others []*Layout) {
 	if !l.Sparse || l.Given || l.Slack > 0 || size < Computed || size < Numerical && len(l.Origin) > few {
 		return nil
 	}
-	for _, law := range []law{asRounded, absolute, relative} {
-		if t := l.Table; t.law != law {
-			t.law = law
-			other, _ := l.reread(t) // only a covariance can fail
-			others = append(others, other)
+	for _, law := range []law{absolute, relative} {
+		if law != l.law {
+			d := l.clone()
+			d.follow(law)
+			others = append(others, l.over(d))
 		}
 	}
 	return others
 }
 
-// follow raises the least errors of the columns that show no scatter until they follow the law.
+// follow raises the least errors of the columns that show no scatter until they follow
+// the law, at no less than the noise of the other columns.
 func (d *Data) follow(law law) {
 	const knee = 1. / 16 // of a column's size, under which a value has no less noise
-	shape := func(m *Measured, k int) float64 {
-		if law == absolute {
-			return 1
+	shapes, scale := make([][]float64, len(d.Measured)), 0.0
+	for c, m := range d.Measured {
+		shapes[c] = slices.Repeat([]float64{1}, len(m.Values))
+		for k, least := 0, knee*cmp.Or(median(m.Values), m.size(), 1); law == relative && k < len(m.Values); k++ {
+			shapes[c][k] = math.Hypot(m.Values[k], least)
 		}
-		return math.Hypot(m.Values[k], knee*median(m.Values)) + m.Sigma[k]
+		scale = max(scale, median(floats.DivTo(slices.Clone(m.Sigma), m.Sigma, shapes[c])))
 	}
-	var scale float64
-	sparse := slices.DeleteFunc(slices.Clone(d.Measured), func(m *Measured) bool { return m.Source != FromResiduals })
-	for _, m := range sparse {
-		for k, sigma := range m.Sigma {
-			scale = max(scale, sigma/shape(m, k))
+	for c, m := range d.Measured {
+		if m.Source == FromResiduals {
+			floats.Scale(scale, shapes[c])
+			m.Sigma, m.Ceiling = shapes[c], max(1, m.Ceiling*RMS(m.Sigma)/RMS(shapes[c]))
 		}
 	}
-	for _, m := range sparse {
-		most := m.Ceiling * floats.Norm(m.Sigma, 2)
-		for k := range m.Sigma {
-			m.Sigma[k] = scale * shape(m, k)
-		}
-		m.Ceiling = max(1, most/floats.Norm(m.Sigma, 2))
-	}
+	d.law = law
+	d.total()
 }
 
 // Lonely is the number of rows under which a wrong one has too few neighbours to stand out from.
@@ -87,39 +84,51 @@ func (l *Layout) Hides(size float64) bool {
 // their own size. The Volume has the cost of that.
 func (l *Layout) Without(row int) (*Layout, error) {
 	const rare = 0.01 // the share of rows that are slips
-	t, cost := l.Table, -2*math.Log(rare)
-	t.Columns = slices.Clone(t.Columns)
-	for _, m := range l.Measured {
+	d, cost := l.clone(), -2*math.Log(rare)
+	for _, m := range d.Measured {
 		k, measured := slices.BinarySearch(m.Rows, row)
 		if !measured {
 			continue
 		} else if len(m.Rows) == 1 {
 			return nil, errors.New("a column has no other row")
 		}
-		values := slices.Clone(t.Columns[m.Index].Values)
-		for old := range values {
-			if l.Row[old] == row {
-				values[old] = math.NaN()
-			}
+		cost += 2 * math.Log(max(math.Abs(m.Values[k]), median(m.Values), m.Sigma[k]))
+		m.Rows, m.x, m.Sigma, m.Scatter = omit(m.Rows, k), omit(m.x, k), omit(m.Sigma, k), omit(m.Scatter, k)
+		m.Values, m.Errors, m.Steps = omit(m.Values, k), omit(m.Errors, k), omit(m.Steps, k)
+	}
+	d.total()
+	if d.Covaries() {
+		if err := d.covary(); err != nil {
+			return nil, err
 		}
-		t.Columns[m.Index].Values, cost = values, cost+2*math.Log(max(math.Abs(m.Values[k]), median(m.Values), m.Sigma[k]))
 	}
-	rest, err := l.reread(t)
-	if err == nil {
-		rest.Volume += cost
-	}
-	return rest, err
+	d.Volume += cost
+	return l.over(d), nil
 }
 
-// reread returns the layout of a table that has the same rows.
-func (l *Layout) reread(t Table) (*Layout, error) {
-	d := &Data{Table: t, Row: l.Row, Origin: l.Origin, input: l.input, along: l.along, starts: l.starts}
-	if err := d.measure(); err != nil {
-		return nil, err
+// omit returns a copy of a list without its k-th entry, or nil for a nil list.
+func omit[T any](list []T, k int) []T {
+	if list == nil {
+		return nil
 	}
+	return slices.Concat(list[:k], list[k+1:])
+}
+
+// clone returns data whose columns can be given other values and errors.
+func (d Data) clone() *Data {
+	d.Measured = slices.Clone(d.Measured)
+	for c, m := range d.Measured {
+		d.Measured[c] = new(*m)
+		d.Measured[c].Values = slices.Clone(m.Values)
+	}
+	return &d
+}
+
+// over returns the layout with the same panels, for other data in the same rows.
+func (l *Layout) over(d *Data) *Layout {
 	var panels []*panel
 	for _, p := range l.panels {
 		panels = append(panels, d.newPanel(p.lo, p.hi, p.depth))
 	}
-	return newLayout(d, panels), nil
+	return newLayout(d, panels)
 }

@@ -177,6 +177,9 @@ func (r *Report) weigh(s *search.Set, dof, ceiling, noiseDOF float64) (scale flo
 			r.Noise = likelihood.FromResiduals
 		} else if s.Sparse && s.Slack == 0 && plain < roughness { // they are no more than the least that it can be
 			r.Noise = likelihood.FromRounding
+			if slices.ContainsFunc(s.Measured, func(m *likelihood.Measured) bool { return m.Source == likelihood.FromScatter }) {
+				r.Noise = likelihood.FromScatter // of another column
+			}
 		}
 		wrong = false
 	}
