@@ -76,10 +76,12 @@ func byX(c []float64) []float64 {
 
 // product returns the first n terms of the product of two series.
 func product(c, d []float64, n int) []float64 {
-	var room [seriesLength]float64
-	halves := floats.ScaleTo(room[:len(d)], 0.5, d)
+	var halves [seriesLength]float64
+	for k, v := range d {
+		halves[k] = v / 2
+	}
 	halves[0] = d[0]
-	p := overlaps(c, halves, n)
+	p := overlaps(c, halves[:len(d)], n)
 	floats.Scale(2, p[1:])
 	return p
 }

@@ -32,7 +32,7 @@ type Triangle struct {
 	// Keep says to remember the reflections, for [Triangle.Reflect].
 	Keep bool
 
-	block, sums []float64  // the waiting rows, and one more, padded to whole registers
+	block, sums []float64  // the waiting rows, and one more, padded to whole registers with anything
 	room        *[]float64 // that holds the rows
 	reflectors  []float64  // for each block and column: τ, the scale of v, and v
 }

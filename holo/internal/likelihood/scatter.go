@@ -8,11 +8,13 @@ import (
 	"gonum.org/v1/gonum/floats"
 )
 
+// runLength is the number of rows that one polynomial smooths, or up to twice as many.
+const runLength = 48
+
 // scatterErrors raises the errors of a column from its rounding to its scatter about
 // polynomials, which are fitted run by run. Where most do not resolve the noise, what
 // the polynomials leave is only a ceiling.
 func (d *Data) scatterErrors(m *Measured, size float64) {
-	const runLength = 48
 	n := len(m.Rows)
 	// The expectation of a residual's square is its freedom times σ².
 	residual, freedom, resolved := slices.Clone(m.Values), make([]float64, n), make([]float64, n)
@@ -83,7 +85,9 @@ func (m *Measured) likeliest(freedom []float64, size float64) (best []float64) {
 				curve := (m.Values[i] - m.Scatter[i]) / knee
 				variance[i] = 1 + curve*curve
 				squares, dof = squares+m.Scatter[i]*m.Scatter[i]/variance[i], dof+freedom[i]
-				cost += freedom[i] * math.Log(variance[i])
+				if knee != flat {
+					cost += freedom[i] * math.Log(variance[i])
+				}
 			}
 			floats.Scale(squares/dof, variance[lo:hi])
 			cost += (dof - pull) * math.Log(squares/dof)
@@ -157,7 +161,7 @@ func (m *Measured) smooth(r, freedom, basis []float64, first int) (resolved bool
 // and sixth differences that are mostly far larger than itself.
 func jagged(r []float64) bool {
 	const alike, order = 0.3, 6
-	d := slices.Clone(r)
+	d := append(make([]float64, 0, 2*runLength), r...)
 	for k := 0; k < order && len(d) > order; k++ {
 		for i := range d[1:] {
 			d[i] = d[i+1] - d[i]
@@ -167,5 +171,6 @@ func jagged(r []float64) bool {
 			return false
 		}
 	}
-	return len(r) < 2*order || median(d) > RMS(r)
+	size := RMS(r)
+	return len(r) < 2*order || 2*floats.Count(func(v float64) bool { return math.Abs(v) > size }, d) >= len(d)
 }
