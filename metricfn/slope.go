@@ -58,36 +58,52 @@ func (d derived) Eval(dst, zs, p []float64) {
 		clear(dst)
 		return
 	}
-	var room, basis [MaxDegree + 1]float64
-	coef, span := room[:degree+1], s.degree
-	if s.polynomial() {
+	var room [MaxDegree + 1]float64
+	for coef := room[:degree+1]; len(zs) > 0; {
+		span, n := s.degree, len(zs)
+		if !s.polynomial() {
+			span, n = s.span(zs[0]), 1
+			for n < len(zs) && s.t[span] <= zs[n] && zs[n] < s.t[span+1] { // neighbours mostly share a piece
+				n++
+			}
+		}
 		d.differences(room[:], p, span)
+		s.isolate(coef, span)
 		floats.Mul(coef, binomials[degree])
-		s.horner(dst, zs, coef)
-		return
-	}
-	for k, z := range zs {
-		if k == 0 || z < s.t[span] || z >= s.t[span+1] { // neighbours mostly share a piece
-			span = s.span(z)
-			d.differences(room[:], p, span)
-		}
-		s.basis(basis[:degree+1], span, z)
-		var sum float64
-		for i, c := range coef {
-			sum += c * basis[i]
-		}
-		dst[k] = sum
+		s.horner(dst[:n], zs[:n], coef, span)
+		dst, zs = dst[n:], zs[n:]
 	}
 }
 
-// horner evaluates Σ coef[i] xⁱ yⁿ⁻ⁱ at each z. It takes three at a time, since each
+// isolate turns the coefficients of the B-splines on a span into those of its Bernstein
+// polynomials, by inserting the knots at its two ends as often as the degree.
+func (s *Spline) isolate(coef []float64, span int) {
+	if s.polynomial() {
+		return
+	}
+	degree, lo, hi := len(coef)-1, s.t[span], s.t[span+1]
+	for j := degree; j > 1; j-- {
+		left, inverse := s.t[span+1-j:][:j], s.inverse[(j-1)*len(s.coef)+span+1-j:][:j]
+		for i, t := range left {
+			coef[i] += (lo - t) * inverse[i] * (coef[i+1] - coef[i])
+		}
+	}
+	for done := 1; done < degree; done++ {
+		for i := degree; i > done; i-- {
+			coef[i] = coef[i-1] + (hi-lo)*s.inverse[(i-done)*len(s.coef)+span]*(coef[i]-coef[i-1])
+		}
+	}
+}
+
+// horner evaluates Σ coef[i] xⁱ yⁿ⁻ⁱ at each z on a span. It takes three at a time, since each
 // step of one has to wait for the last.
-func (s *Spline) horner(dst, zs, coef []float64) {
+func (s *Spline) horner(dst, zs, coef []float64, span int) {
+	lo, hi, scale := s.t[span], s.t[span+1], 1/(s.t[span+1]-s.t[span])
 	for k, last := 0, len(zs)-1; k <= last; k += 3 {
 		l, m := min(k+1, last), min(k+2, last)
-		x0, y0 := s.barycentric(zs[k])
-		x1, y1 := s.barycentric(zs[l])
-		x2, y2 := s.barycentric(zs[m])
+		x0, y0 := (zs[k]-lo)*scale, (hi-zs[k])*scale
+		x1, y1 := (zs[l]-lo)*scale, (hi-zs[l])*scale
+		x2, y2 := (zs[m]-lo)*scale, (hi-zs[m])*scale
 		v0, v1, v2, p0, p1, p2 := coef[0], coef[0], coef[0], x0, x1, x2
 		for _, c := range coef[1:] {
 			v0, v1, v2 = v0*y0+c*p0, v1*y1+c*p1, v2*y2+c*p2
