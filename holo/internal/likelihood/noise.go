@@ -118,6 +118,11 @@ func (n *Noise) Credit() float64 {
 // Hypers returns those of the kind.
 func (n *Noise) Hypers() []*prior.Hyper { return []*prior.Hyper{&n.white, &n.size, &n.shape} }
 
+// Alike reports whether two noises differ at most in their levels.
+func (n *Noise) Alike(m *Noise) bool {
+	return n.Kind == m.Kind && n.white.Value == m.white.Value && n.size.Value == m.size.Value && n.shape.Value == m.shape.Value
+}
+
 // Variances appends that of each class at the level 1.
 func (l *Layout) Variances(dst []float64, n *Noise) []float64 {
 	white, size := math.Exp(2*n.white.Value), math.Exp(2*n.size.Value)

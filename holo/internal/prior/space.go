@@ -5,9 +5,13 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/blas"
+	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/lapack/lapack64"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/holode/holode/internal/vec"
 	"github.com/holode/holode/metricfn"
 )
 
@@ -27,12 +31,14 @@ type Terms struct {
 // A space is the splines of one degree on equal pieces. Its members are known by
 // their values at as many sites as there are coefficients.
 type space struct {
-	spline *metricfn.Spline
-	sites  []float64 // as shares of the range
-	points []float64 // the same, in it
-	lu     mat.LU    // of the B-splines at the sites
-	ties   []tie
-	fixed  [2]int // how many orders at each end, from 0 on, have a condition
+	spline  *metricfn.Spline
+	sites   []float64      // as shares of the range
+	points  []float64      // the same, in it
+	lu      blas64.General // of the B-splines at the sites
+	pivots  []int
+	damping []float64 // at the sites: the powers of the distances from the ends that keep the conditions
+	ties    []tie
+	fixed   [2]int // how many orders at each end, from 0 on, have a condition
 }
 
 // A tie is a condition on the coefficients c: c[at] = value − weights·c.
@@ -78,7 +84,8 @@ func newSpace(degree, pieces int, span [2]float64, conditions []Condition) *spac
 		first, count := spline.Grad(basis, s.points[i], nil)
 		copy(b.RawRowView(i)[first:], basis[:count])
 	}
-	s.lu.Factorize(b)
+	s.lu, s.pivots = b.RawMatrix(), make([]int, n)
+	lapack64.Getrf(s.lu, s.pivots)
 	for _, c := range slices.SortedFunc(slices.Values(conditions), func(a, b Condition) int { return cmp.Compare(a.Order, b.Order) }) {
 		end := slices.Index(span[:], c.At)
 		if s.fixed[end] == c.Order {
@@ -86,6 +93,9 @@ func newSpace(degree, pieces int, span [2]float64, conditions []Condition) *spac
 		}
 		others := slices.DeleteFunc(slices.Clone(conditions), func(d Condition) bool { return d.At == c.At })
 		s.ties = append(s.ties, s.tie(c, end, spare(others)))
+	}
+	for _, t := range s.sites {
+		s.damping = append(s.damping, math.Pow(t, float64(s.fixed[0]))*math.Pow(1-t, float64(s.fixed[1])))
 	}
 	return s
 }
@@ -126,15 +136,16 @@ func (s *space) meet(c []float64, scale float64) {
 	}
 }
 
-// coefficients returns the splines that take the given values at the sites. Both
-// are stored one function after another.
+// coefficients replaces values at the sites by the splines that take them, and returns
+// those. Both are stored one function after another. The condition number is about
+// 2^degree, which harms the coefficients but not the function that they make.
 func (s *space) coefficients(values []float64) []float64 {
-	n := len(s.sites)
-	var solution mat.Dense
-	// The only error is a warning about the condition number, which is about
-	// 2^degree. It harms the coefficients, but not the function they make.
-	_ = s.lu.SolveTo(&solution, false, mat.NewDense(len(values)/n, n, values).T())
-	return mat.DenseCopyOf(solution.T()).RawMatrix().Data
+	n, count := len(s.sites), len(values)/len(s.sites)
+	byFunction, bySite := vec.Matrix{Data: values, Stride: n}, vec.Matrix{Data: make([]float64, len(values)), Stride: count}
+	vec.Transpose(bySite, byFunction, count, n)
+	lapack64.Getrs(blas.NoTrans, s.lu, blas64.General{Rows: n, Cols: count, Stride: count, Data: bySite.Data}, s.pivots)
+	vec.Transpose(byFunction, bySite, n, count)
+	return values
 }
 
 // changes is like coefficients, for changes that have to keep the conditions.
@@ -159,16 +170,14 @@ func (s *space) project(series []float64) []float64 {
 	return c
 }
 
-// sample returns the count functions that eval gives, times the powers of the
-// distances from the ends that keep the conditions.
+// sample returns the count functions that eval gives, damped to keep the conditions.
 func (s *space) sample(count int, eval func(dst []float64, t float64)) *Terms {
 	n := len(s.sites)
 	values, at := make([]float64, count*n), make([]float64, count)
 	for i, t := range s.sites {
 		eval(at, t)
-		factor := math.Pow(t, float64(s.fixed[0])) * math.Pow(1-t, float64(s.fixed[1]))
 		for k, v := range at {
-			values[k*n+i] = factor * v
+			values[k*n+i] = s.damping[i] * v
 		}
 	}
 	return &Terms{count, s.changes(values)}

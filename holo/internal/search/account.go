@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/holode/holode/holo/internal/likelihood"
+	"github.com/holode/holode/internal/parallel"
 )
 
 // The mode is not the only account of the data: their noise may be of another kind, and
@@ -57,14 +58,15 @@ func (s *State) otherNoises() []*State {
 
 // withNoise returns the likeliest state in which the k-th set has a kind of noise.
 func (s *State) withNoise(k int, kind likelihood.Kind) *State {
-	var peaks []*State
-	for _, start := range s.Sets[k].Starts(kind, s.Sets[k].Noise, s.Sets[k].R) {
+	starts := s.Sets[k].Starts(kind, s.Sets[k].Noise, s.Sets[k].R)
+	peaks := make([]*State, len(starts))
+	parallel.Each(len(starts), func(i int) {
 		c := s.Clone()
-		c.Sets[k].Noise = start
+		c.Sets[k].Noise = starts[i]
 		widths, _ := c.Prior.Hypers()
 		c.choose(append(c.Sets[k].Noise.Hypers(), widths...))
-		peaks = append(peaks, c)
-	}
+		peaks[i] = c
+	})
 	return slices.MinFunc(peaks, byCost)
 }
 

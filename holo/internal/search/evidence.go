@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/holode/holode/holo/internal/prior"
+	"github.com/holode/holode/internal/parallel"
 )
 
 func byCost(a, b *State) int { return cmp.Compare(a.Cost, b.Cost) }
@@ -22,16 +23,19 @@ func (s *State) free(withPlaces bool) []*prior.Hyper {
 	return all
 }
 
-// remember returns a function that puts the hypers back as they stand.
-func remember(hypers []*prior.Hyper) (restore func()) {
+// valuesOf returns those of the hypers.
+func valuesOf(hypers []*prior.Hyper) []float64 {
 	values := make([]float64, len(hypers))
 	for k, h := range hypers {
 		values[k] = h.Value
 	}
-	return func() {
-		for k, h := range hypers {
-			h.Value = values[k]
-		}
+	return values
+}
+
+// restore undoes any change since valuesOf.
+func restore(hypers []*prior.Hyper, values []float64) {
+	for k, h := range hypers {
+		h.Value = values[k]
 	}
 }
 
@@ -71,7 +75,7 @@ func (s *State) sweep(hypers []*prior.Hyper, share float64) (way []float64) {
 
 // move takes the steps if that lowers the cost, and reports whether it did.
 func (s *State) move(hypers []*prior.Hyper, steps ...float64) bool {
-	restore, moved := remember(hypers), false
+	before, moved := valuesOf(hypers), false
 	for k, h := range hypers {
 		to := min(max(h.Value+steps[k], h.Lo), h.Hi)
 		moved, h.Value = moved || to != h.Value, to
@@ -82,32 +86,39 @@ func (s *State) move(hypers []*prior.Hyper, steps ...float64) bool {
 		s.Cost = cost
 		return true
 	}
-	restore()
+	restore(hypers, before)
 	return false
 }
 
-// place moves the k-th feature of u to where the evidence is best, which choose
-// alone could not find. It screens a grid, and polishes the best few.
-func (s *State) place(u *prior.Unknown, k int) {
+// place moves the k-th feature of the j-th unknown to where the evidence is best, which
+// choose alone could not find. It screens a grid, and polishes the best few.
+func (s *State) place(j, k int) {
 	const finalists = 4
 	type placing struct {
-		cost    float64
-		restore func()
+		cost   float64
+		values []float64
 	}
-	var all []placing
-	hypers, best := s.free(true), func(a, b placing) int { return cmp.Compare(a.cost, b.cost) }
-	u.Placings(k, func(first ...*prior.Hyper) {
-		s.Cost = s.Score()
-		s.sweep(first, 1)
-		all = append(all, placing{s.Cost, remember(hypers)})
+	best := func(a, b placing) int { return cmp.Compare(a.cost, b.cost) }
+	forks, found := make([]*State, finalists), make([][]placing, finalists)
+	parallel.Each(finalists, func(share int) {
+		c, count := s.fork(), 0
+		c.Prior[j].Placings(k, func(first ...*prior.Hyper) {
+			if count++; count%finalists == share {
+				c.Cost = c.Score()
+				c.sweep(first, 1)
+				found[share] = append(found[share], placing{c.Cost, valuesOf(c.free(true))})
+			}
+		})
+		forks[share] = c
 	})
-	slices.SortFunc(all, best)
-	for i := range finalists {
-		all[i].restore()
-		s.choose(hypers)
-		all[i] = placing{s.Cost, remember(hypers)}
-	}
-	slices.MinFunc(all, best).restore()
+	all := slices.SortedFunc(slices.Values(slices.Concat(found...)), best)
+	parallel.Each(finalists, func(i int) {
+		c, hypers := forks[i], forks[i].free(true)
+		restore(hypers, all[i].values)
+		c.choose(hypers)
+		all[i] = placing{c.Cost, valuesOf(hypers)}
+	})
+	restore(s.free(true), slices.MinFunc(all, best).values)
 }
 
 // settle ends a run. It sets the cost to that of all the values, for which the

@@ -11,6 +11,7 @@ import (
 	"github.com/holode/holode/holo/internal/likelihood"
 	"github.com/holode/holode/holo/internal/prior"
 	"github.com/holode/holode/internal/lsq"
+	"github.com/holode/holode/internal/vec"
 )
 
 // A linear is the problem with its residuals linearised. That makes the posterior
@@ -20,9 +21,13 @@ type linear struct {
 	// step can change them.
 	Whole bool
 
-	rows   []float64 // few that say all that the sets' own do
-	class  []int     // of each, with those of the sets one after another
-	origin []float64 // theta, with every feature's at zero
+	weights []weights // of each set
+	merged  bool      // its classes into one, which holds for those weights alone
+
+	rows     []float64 // few that say all that the sets' own do
+	class    []int     // of each, with those of the sets one after another
+	origin   []float64 // theta, with every feature's at zero
+	features []float64 // what those added to the parameters
 
 	design []float64      // each row's derivatives by theta, and its residual at the origin
 	terms  []*prior.Terms // that it holds, by their first
@@ -30,6 +35,26 @@ type linear struct {
 	// The triangle's leading block is the square root of the posterior's precision.
 	widths, trust []float64 // of theta, and the inverse size of each class
 	triangle      *lsq.Triangle
+}
+
+// Weights are those of a set's classes under a noise, at the level 1.
+type weights struct {
+	noise     likelihood.Noise
+	trust     []float64 // the inverse size of each
+	own, rest float64   // Σ ln of the variance, over the residuals and over the values left out
+}
+
+// follow brings the weights up to date with the set's noise, and reports whether they changed.
+func (w *weights) follow(set *Set) bool {
+	if w.trust != nil && w.noise.Alike(&set.Noise) {
+		return false
+	}
+	w.noise, w.trust, w.own, w.rest = set.Noise, set.Variances(make([]float64, 0, len(set.Classes)), &set.Noise), 0, 0
+	for k, c := range set.Classes {
+		w.own += w.rest
+		w.rest, w.trust[k] = float64(c.Count)*math.Log(w.trust[k]), 1/math.Sqrt(w.trust[k])
+	}
+	return true
 }
 
 // linearise brings the sets up to date with the model.
@@ -47,53 +72,74 @@ func (s *State) linearise(ctx context.Context) error {
 	return nil
 }
 
-// reduce sets up the problem from the sets' rows, for their kinds of noise.
-func (s *State) reduce() {
-	first, n := 0, s.Prior.Size()+1
-	for _, set := range s.Sets {
-		alike := make([][]int, len(set.Classes)) // the rows whose noise has one size
-		for i, k := range set.Class {
-			if set.Noise.Kind == likelihood.Plain {
-				k = 0
-			}
-			alike[k] = append(alike[k], i)
-		}
-		s.rows = slices.Grow(s.rows, min(len(set.rows), len(alike)*n*n))
-		for k, rows := range alike {
-			s.rows = condense(s.rows, set.rows, rows, n)
-			s.class = append(s.class, slices.Repeat([]int{first + k}, min(len(rows), n))...)
-		}
-		first += len(set.Classes)
-	}
-	s.origin = s.Prior.Theta()
-	last := len(s.origin)
-	s.design, s.terms = make([]float64, len(s.class)*(last+1)), make([]*prior.Terms, last)
-	for i, r := range column(s.rows, n) {
-		s.design[i*(last+1)+last] = r
-	}
+// begin takes the features out of the model, so that they are free to move.
+func (s *State) begin() {
+	s.origin, s.features = s.Prior.Theta(), make([]float64, s.Prior.Size())
 	for at, part := range s.Prior.Parts {
-		s.chain(at, part)
-		if theta := s.origin[at.Term:][:part.Count]; part.Moves() {
-			for row := range slices.Chunk(s.design, last+1) {
-				row[last] -= floats.Dot(row[at.Term:][:part.Count], theta)
-			}
+		if theta, n := s.origin[at.Term:][:part.Count], len(part.Coef)/part.Count; part.Moves() {
+			own := s.features[at.Param:][:n]
+			vec.Combine(own, own, 1, theta, part.Coef, n)
 			clear(theta)
 		}
 	}
+	s.weights, s.triangle = make([]weights, len(s.Sets)), lsq.New(len(s.origin)+1)
 }
 
-// condense appends to few some rows of a matrix with n columns or, if there are more, n that
+// fork is [State.Clone] for a state that has been scored, and keeps its linear problem.
+func (s *State) fork() *State {
+	c := s.Clone()
+	c.linear = s.linear
+	c.weights, c.design, c.terms = slices.Clone(s.weights), slices.Clone(s.design), slices.Clone(s.terms)
+	c.widths, c.trust, c.triangle = nil, nil, lsq.New(s.triangle.N)
+	return c
+}
+
+// reduce sets up the problem from the sets' rows. Merging their classes leaves the fewest.
+func (s *State) reduce(merge bool) {
+	first, n := 0, s.Prior.Size()+1
+	s.merged, s.rows, s.class = merge, nil, nil
+	for k, set := range s.Sets {
+		trust, alike := s.weights[k].trust, make([][]int, len(set.Classes)) // the rows that are scaled as one
+		for i, class := range set.Class {
+			if merge {
+				class = 0
+			}
+			alike[class] = append(alike[class], i)
+		}
+		if !merge {
+			s.rows = slices.Grow(s.rows, min(len(set.rows), len(alike)*n*n))
+		}
+		for class, rows := range alike {
+			s.rows = condense(s.rows, len(rows), n, func(dst []float64, i int) {
+				floats.ScaleTo(dst, trust[set.Class[rows[i]]]/trust[class], set.rows[rows[i]*n:][:n])
+			})
+			for range min(len(rows), n) {
+				s.class = append(s.class, first+class)
+			}
+		}
+		first += len(set.Classes)
+	}
+	last := len(s.origin)
+	s.design, s.terms = make([]float64, len(s.class)*(last+1)), make([]*prior.Terms, last)
+	for i := range s.class {
+		row := s.rows[i*n:][:n]
+		s.design[i*(last+1)+last] = row[n-1] - floats.Dot(row[:n-1], s.features)
+	}
+}
+
+// condense appends to few the m rows of length n that row sets or, if they are more, n that
 // make the same least-squares problem.
-func condense(few, matrix []float64, rows []int, n int) []float64 {
-	if len(rows) <= n {
-		for _, i := range rows {
-			few = append(few, matrix[i*n:][:n]...)
+func condense(few []float64, m, n int, row func(dst []float64, i int)) []float64 {
+	if m <= n {
+		few = append(few, make([]float64, m*n)...)
+		for i := range m {
+			row(few[len(few)-(m-i)*n:][:n], i)
 		}
 		return few
 	}
 	t := lsq.New(n)
-	for _, i := range rows {
-		copy(t.Next(), matrix[i*n:])
+	for i := range m {
+		row(t.Next(), i)
 	}
 	t.Fold()
 	return append(few, t.R...)
@@ -122,27 +168,23 @@ func chain(dst, rows []float64, m int, at prior.Place, part *prior.Part) {
 // times the logarithm of their own posterior probability.
 func (s *State) Score() (cost float64) {
 	if s.triangle == nil {
-		s.reduce()
-		s.triangle = lsq.New(len(s.origin) + 1)
+		s.begin()
 	}
 	s.widths, cost = s.Prior.Widths(s.widths[:0])
 	s.trust = s.trust[:0]
-	for _, set := range s.Sets {
-		first, level, last, log := len(s.trust), math.Exp(2*set.Noise.Level.Value), 0.0, 0.0
-		s.trust = set.Variances(s.trust, &set.Noise)
-		for k, c := range set.Classes {
-			if v := level * s.trust[first+k]; v != last {
-				last, log = v, math.Log(v)
-			}
-			if s.Whole || k < len(set.Classes)-1 {
-				cost += float64(c.Count) * log
-			}
-			s.trust[first+k] = 1 / math.Sqrt(last)
+	changed := false
+	for k, set := range s.Sets {
+		w, level := &s.weights[k], set.Noise.Level.Value
+		changed = w.follow(set) || changed
+		s.trust = append(s.trust, w.trust...)
+		floats.Scale(math.Exp(-level), s.trust[len(s.trust)-len(w.trust):])
+		cost += w.own + 2*level*float64(len(set.Class)) + set.Volume + set.Cost(&set.Noise)
+		if last := s.trust[len(s.trust)-1]; s.Whole {
+			cost += w.rest + 2*level*float64(set.Count-len(set.Class)) + set.Rest*last*last
 		}
-		if s.Whole {
-			cost += set.Rest / last
-		}
-		cost += set.Volume + set.Cost(&set.Noise)
+	}
+	if s.design == nil || changed && s.merged {
+		s.reduce(s.design == nil)
 	}
 	for at, part := range s.Prior.Parts {
 		s.chain(at, part)
@@ -156,10 +198,13 @@ func (s *State) Score() (cost float64) {
 		floats.ScaleTo(t.Next(), s.trust[class], s.design[i*(n+1):][:n+1])
 	}
 	t.Fold()
+	shrunk := 1.0 // the volume of the prior over that of the posterior, or a factor of it
 	for k, width := range s.widths {
-		cost += 2 * math.Log(math.Abs(width*t.At(k, k)))
+		if shrunk *= math.Abs(width * t.At(k, k)); shrunk > 1e100 {
+			cost, shrunk = cost+2*math.Log(shrunk), 1
+		}
 	}
-	if cost += s.least(); math.IsNaN(cost) {
+	if cost += 2*math.Log(shrunk) + s.least(); math.IsNaN(cost) {
 		return math.Inf(1)
 	}
 	return cost

@@ -96,10 +96,11 @@ func (r *run) adapt() {
 			s.Noise.Level = prior.Hyper{}
 		}
 	}
-	before, restore := r.Score(), remember(r.free(false))
-	r.choose(r.free(false))
+	hypers := r.free(false)
+	before, values := r.Score(), valuesOf(hypers)
+	r.choose(hypers)
 	if before-r.Cost < float64(r.Steps-patience) {
-		restore()
+		restore(hypers, values)
 		r.Cost = r.Score()
 	}
 }
@@ -244,16 +245,17 @@ func (r *run) moveFeatures() bool {
 	if _, places := r.Prior.Hypers(); places == nil || r.stalls > 1 || math.IsInf(r.lastGain, 1) && r.Steps > 0 {
 		return false
 	}
-	before, restore := r.Cost, remember(r.free(true))
-	for _, u := range r.Prior {
+	hypers := r.free(true)
+	before, values := r.Cost, valuesOf(hypers)
+	for j, u := range r.Prior {
 		// Each feature is placed given the others, and all but the last once more.
 		for k, n := 0, u.Features(); r.Steps == 0 && k < 2*n-1; k++ {
-			r.place(u, (k+n-1)%n)
+			r.place(j, (k+n-1)%n)
 		}
 	}
-	r.choose(r.free(true))
+	r.choose(hypers)
 	if r.Cost > before-worthwhile {
-		restore()
+		restore(hypers, values)
 		r.Cost = r.Score()
 		return false
 	}
