@@ -24,6 +24,10 @@ func Found(key, label string, e holo.Estimate) Finding {
 	return Finding{Label: label, Text: e.String(), Key: key, Value: e}
 }
 
+func cautioned(text string) Finding {
+	return Finding{Label: "caution", Text: text, Key: "caution", Value: text}
+}
+
 // Findings returns what follows from the fit. One that does not explain its data
 // predicts nothing.
 func (r *Result) Findings(ctx context.Context) (findings []Finding, err error) {
@@ -33,8 +37,11 @@ func (r *Result) Findings(ctx context.Context) (findings []Finding, err error) {
 	all := observables(r.Sets)
 	if len(all) == 1 && all[0].Alone != nil {
 		if caution := all[0].Alone(slices.Clone(all[0].Functions)); caution != "" {
-			findings = append(findings, Finding{Label: "caution", Text: caution, Key: "caution", Value: caution})
+			findings = append(findings, cautioned(caution))
 		}
+	}
+	if r.caution != nil {
+		findings = append(findings, cautioned(r.caution.Error()))
 	}
 	for _, o := range all {
 		if o.Findings == nil {

@@ -23,7 +23,7 @@ func Fit(ctx context.Context, settings *holo.Settings, sets ...Data) (*Result, e
 		return nil, errors.New("observable: a fit needs data, each with its Observable")
 	}
 	o, s := sets[0].Observable, *cmp.Or(settings, &holo.Settings{})
-	if k, err := confirm(ctx, sets, s.Start, nil); err != nil {
+	if k, _, err := confirm(ctx, sets, s.Start, nil); err != nil {
 		return nil, fmt.Errorf("%s: the model that the fit starts from cannot be solved: %w", sets[k].label(), err)
 	}
 	var result *holo.Result
@@ -36,22 +36,25 @@ func Fit(ctx context.Context, settings *holo.Settings, sets ...Data) (*Result, e
 	if result == nil {
 		return nil, verdict
 	}
-	if verdict == nil {
-		if k, err := confirm(ctx, sets, result.Model, result.Data); err != nil && ctx.Err() != nil {
+	k, caution, err := confirm(ctx, sets, result.Model, result.Data)
+	if err != nil && verdict == nil {
+		if ctx.Err() != nil {
 			return nil, ctx.Err()
-		} else if err != nil {
-			verdict = &holo.MisfitError{Data: sets[k].label(), Index: k, Residual: result.Data[k].Residual, Symptom: "its own model cannot be solved", Cause: err.Error()}
 		}
+		verdict = &holo.MisfitError{Data: sets[k].label(), Index: k, Residual: result.Data[k].Residual, Symptom: "its own model cannot be solved", Cause: err.Error()}
+	} else if ctx.Err() == nil {
+		caution = cmp.Or(caution, err)
 	}
 	result.Observable, result.Source = o.Name, o.Source
 	if verdict != nil {
 		result.Verdict = verdict.Error()
 	}
-	return &Result{Result: result, Sets: sets}, verdict
+	return &Result{Result: result, Sets: sets, caution: caution}, verdict
 }
 
-// confirm returns the first table whose observable does not confirm the model, and why.
-func confirm(ctx context.Context, sets []Data, m *holo.Model, reports []holo.Report) (int, error) {
+// confirm returns the first table whose observable does not confirm the model, and why, and
+// the first caution.
+func confirm(ctx context.Context, sets []Data, m *holo.Model, reports []holo.Report) (_ int, caution, _ error) {
 	for k, d := range sets {
 		if d.Observable.Confirm == nil {
 			continue
@@ -64,11 +67,13 @@ func confirm(ctx context.Context, sets []Data, m *holo.Model, reports []holo.Rep
 		if reports != nil {
 			fitted = &reports[k]
 		}
-		if err := d.Observable.Confirm(ctx, d, m, fitted); err != nil {
-			return k, err
+		own, err := d.Observable.Confirm(ctx, d, m, fitted)
+		if err != nil {
+			return k, caution, err
 		}
+		caution = cmp.Or(caution, own)
 	}
-	return 0, nil
+	return 0, caution, nil
 }
 
 // fit fits the problem against no rivals but those of the settings.

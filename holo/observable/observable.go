@@ -48,7 +48,8 @@ type Observable struct {
 	// Confirm, if not nil, reports a model whose solutions for a table are too inexact
 	// to fit. [Fit] asks it about the start, which is nil for the guesses, and about the
 	// fitted model, with the report on the table. An error ends the fit, or makes it a misfit.
-	Confirm func(ctx context.Context, d Data, m *holo.Model, fitted *holo.Report) error
+	// A caution about the fitted model is one of its findings.
+	Confirm func(ctx context.Context, d Data, m *holo.Model, fitted *holo.Report) (caution, err error)
 
 	// Analytic and Exact are as in [holo.Data], and so is Unseen, which also gets the rows.
 	Analytic, Exact bool

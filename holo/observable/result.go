@@ -19,6 +19,8 @@ type Result struct {
 
 	// Bare says that the model comes from a training that gives no errors.
 	Bare bool
+
+	caution error // of [Observable.Confirm]
 }
 
 // Storable returns the model with splines in place of any given function that is

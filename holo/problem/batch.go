@@ -36,6 +36,8 @@ type batch struct {
 	tol    float64
 	recall func(i int) *memory
 
+	thorough bool // in the search for a root that it recalls
+
 	roots []shoot.Root
 	shots []*shot
 }
@@ -125,14 +127,22 @@ func (b *batch) values(dst []float64) ([]float64, error) {
 	return dst, b.failure()
 }
 
-// jacobian appends the derivatives of the columns to dst, and gives each row's root
-// to remember.
-func (b *batch) jacobian(ctx context.Context, dst []float64, remember func(i int, m *memory)) ([]float64, error) {
+// memories returns those of the rows' roots.
+func (b *batch) memories() (all []*memory) {
+	p := slices.Clone(b.p)
+	for i, root := range b.roots {
+		all = append(all, &memory{Root: root, p: p, tol: b.tol, near: b.shots[i].near})
+	}
+	return all
+}
+
+// jacobian appends the derivatives of the columns to dst, and gives the memories theirs.
+func (b *batch) jacobian(ctx context.Context, dst []float64, memories []*memory) ([]float64, error) {
 	byParams, err := b.differentiate(ctx, b.shots, b.p, b.tol)
 	if err = cmp.Or(err, b.failure()); err != nil {
 		return nil, err
 	}
-	unknowns, p := expr.Width(b.shoots()), slices.Clone(b.p)
+	unknowns, p := expr.Width(b.shoots()), b.p
 	columns := b.sums - unknowns
 	for i, s := range b.shots {
 		own := carve(&byParams, b.sums*len(p))
@@ -144,7 +154,7 @@ func (b *batch) jacobian(ctx context.Context, dst []float64, remember func(i int
 			if !shoot.Eliminate(own, byUnknowns, unknowns) {
 				return nil, b.rowError(i, b.rootError(shoot.ErrFlat))
 			}
-			remember(i, &memory{b.roots[i].U, byUnknowns[columns*unknowns:], own[columns*len(p):], p, b.roots[i].Spacing, s.near})
+			memories[i].slope, memories[i].moves = byUnknowns[columns*unknowns:], own[columns*len(p):]
 		}
 		dst = append(dst, own[:columns*len(p)]...)
 	}

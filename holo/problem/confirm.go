@@ -38,8 +38,9 @@ func solveSample(ctx context.Context, d observable.Data, m *holo.Model) (rows []
 
 // confirm refuses a fitted model that cannot be integrated to the tolerance, as across a
 // pole, or whose roots are not those that the fit followed. A start need not be that
-// exact, and if it blows up the fit tries others.
-func (p *problem) confirm(ctx context.Context, d observable.Data, m *holo.Model, fitted *holo.Report) error {
+// exact, and if it blows up the fit tries others. Any other reason for which a solve refuses
+// the model, as when the solution leaves a function's range, is a caution.
+func (p *problem) confirm(ctx context.Context, d observable.Data, m *holo.Model, fitted *holo.Report) (caution, err error) {
 	if fitted == nil {
 		start := guessOf(p.functions, p.numbers)
 		if m != nil {
@@ -51,25 +52,15 @@ func (p *problem) confirm(ctx context.Context, d observable.Data, m *holo.Model,
 	rows, columns, err := solveSample(ctx, d, m)
 	doubt, uncertain := errors.AsType[*uncertainError](err)
 	if uncertain && (fitted != nil || doubt.share > hopeless) || fitted != nil && errors.Is(err, errStops) {
-		return err
+		return nil, err
 	}
 	for c := 0; fitted != nil && len(p.Shoot) > 0 && c < len(columns); c++ {
 		size := floats.Norm(columns[c], math.Inf(1))
 		for k, row := range rows {
 			if want := fitted.Fitted[c][row]; math.Abs(columns[c][k]-want) > astray*size+fitted.Errors[c][row] {
-				return fmt.Errorf("row %d solves to %.6g, but was fitted as %.6g, on another root; check the row, or give its shoot a guess nearer to the root that is meant", row+1, columns[c][k], want)
+				return nil, fmt.Errorf("row %d solves to %.6g, but was fitted as %.6g, on another root; check the row, or give its shoot a guess nearer to the root that is meant", row+1, columns[c][k], want)
 			}
 		}
 	}
-	return ctx.Err()
-}
-
-// findings warns of a model that a solve refuses on a sample of the first table, as
-// when the solution leaves a function's range.
-func findings(ctx context.Context, r *observable.Result) ([]observable.Finding, error) {
-	_, _, err := solveSample(ctx, r.Sets[0], r.Model)
-	if err == nil || ctx.Err() != nil {
-		return nil, ctx.Err()
-	}
-	return []observable.Finding{{Label: "caution", Text: err.Error(), Key: "caution", Value: err.Error()}}, nil
+	return err, ctx.Err()
 }

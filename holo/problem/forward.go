@@ -70,7 +70,7 @@ func (b *batch) doubt(ctx context.Context, stride int) (worst float64, err error
 		}
 	}
 	again.recall = func(k int) *memory {
-		return &memory{u: b.roots[rows[k]].U, slope: b.roots[rows[k]].Slope, spacing: b.roots[rows[k]].Spacing, near: b.shots[rows[k]].near}
+		return &memory{Root: b.roots[rows[k]], slope: b.roots[rows[k]].Slope, near: b.shots[rows[k]].near}
 	}
 	err = again.solve(ctx)
 	if fault, ok := errors.AsType[*RowError](err); ok {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/holode/holode/holo"
 	"github.com/holode/holode/holo/observable"
+	"github.com/holode/holode/internal/effort"
 	"github.com/holode/holode/internal/frobenius"
 	"github.com/holode/holode/internal/shoot"
 	"github.com/holode/holode/metricfn"
@@ -83,11 +84,7 @@ func (p *problem) batches(f *flow, params, x []float64, tol float64) iter.Seq[*b
 		first := 0
 		for rows := range slices.Chunk(x, chunk*len(p.Inputs)) {
 			b := &batch{flow: f, x: rows, p: params, first: first, tol: min(max(tol, exactTol), frobenius.Acceptable)}
-			b.recall = func(i int) *memory {
-				p.Lock()
-				defer p.Unlock()
-				return p.roots[fmt.Sprint(b.inputsOf(i))]
-			}
+			b.recall = func(i int) *memory { return p.recall(b.inputsOf(i), params) }
 			first += chunk
 			if !yield(b) {
 				return
@@ -112,26 +109,42 @@ func (p *problem) bind(m *holo.Model, _ []float64, tol float64) (observable.Pred
 func (p *problem) predict(ctx context.Context, batches iter.Seq[*batch], values, jacobian []float64) error {
 	jacobian = jacobian[:0]
 	for b := range batches {
-		err := b.solve(ctx)
-		rough := slices.ContainsFunc(b.roots, func(r shoot.Root) bool { return r.Doubt > 100*b.tol })
-		if (rough || errors.Is(err, shoot.ErrNoRoot)) && b.tol > exactTol { // errors that grow may have hidden the root
-			b.tol = exactTol
-			err = b.solve(ctx)
-		}
+		err := b.insist(ctx, jacobian == nil && effort.From(ctx) != nil)
 		if err != nil {
 			return err
 		}
+		memories := b.memories()
 		values, err = b.values(values)
 		if err == nil && jacobian != nil {
-			jacobian, err = b.jacobian(ctx, jacobian, func(i int, m *memory) {
-				p.Lock()
-				defer p.Unlock()
-				p.roots[fmt.Sprint(b.inputsOf(i))] = m
-			})
+			jacobian, err = b.jacobian(ctx, jacobian, memories)
 		}
 		if err != nil {
 			return err
+		}
+		for i, m := range memories {
+			p.remember(b.inputsOf(i), m)
 		}
 	}
 	return nil
+}
+
+// insist is solve, and then as exactly and as widely as it can if roots are rough or lost.
+// A mere trial that loses a root which the fit had is not worth that: its step was too long.
+func (b *batch) insist(ctx context.Context, trial bool) error {
+	err := b.solve(ctx)
+	if fault, failed := errors.AsType[*RowError](err); failed && b.roots != nil {
+		switch m := b.recall(fault.Row - b.first); {
+		case m != nil && trial && m.tol >= b.tol:
+			return err
+		case m != nil:
+			b.thorough = true
+			err = b.solve(ctx)
+		}
+	}
+	rough := slices.ContainsFunc(b.roots, func(r shoot.Root) bool { return r.Doubt > 100*b.tol })
+	if (rough || errors.Is(err, shoot.ErrNoRoot)) && b.tol > exactTol { // errors that grow may have hidden the root
+		b.tol = exactTol
+		return b.solve(ctx)
+	}
+	return err
 }

@@ -93,7 +93,7 @@ func Load(text string, settings *Settings) (*observable.Observable, error) {
 	p.leaveResonances()
 	o := &observable.Observable{
 		Name: name, Title: cmp.Or(p.Title, name), Source: text, Equation: strings.Join(p.Equations, "; "),
-		Functions: p.functions, Numbers: p.numbers, Curves: p.curves(st), Bind: p.bind, Forward: p.forward, Confirm: p.confirm, Findings: findings,
+		Functions: p.functions, Numbers: p.numbers, Curves: p.curves(st), Bind: p.bind, Forward: p.forward, Confirm: p.confirm,
 		Analytic: len(p.Shoot) == 0, Exact: p.Cut.Layers > 0,
 		Advice: "check the equations, their conditions and the units of the data, or try another guess",
 	}

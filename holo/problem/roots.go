@@ -17,13 +17,6 @@ import (
 	"github.com/holode/holode/internal/shoot"
 )
 
-// A memory is where a row's root was, and how it moved with the parameters.
-type memory struct {
-	u, slope, moves, p []float64
-	spacing            float64
-	near               landing
-}
-
 // rows returns those that pass the test, if there is one.
 func (b *batch) rows(test func(i int) bool) (rows []int) {
 	for i := range b.shots {
@@ -39,19 +32,22 @@ func (b *batch) rows(test func(i int) bool) (rows []int) {
 // starts from the guess, and only failing that from the old root.
 func (b *batch) findRoots(ctx context.Context) error {
 	guesses := b.guesses()
-	memories, expected := make([]*memory, len(guesses)), make([][]float64, len(guesses))
+	memories, expected, known := make([]*memory, len(guesses)), make([][]float64, len(guesses)), make([]bool, len(guesses))
 	b.roots = slices.Clone(guesses)
 	from := func(i int, u []float64) {
 		m, g := memories[i], guesses[i]
-		b.roots[i], b.shots[i].near = shoot.Root{U: slices.Clone(u), Low: g.Low, High: g.High, Slope: m.slope, Spacing: m.spacing}, m.near
+		b.roots[i], b.shots[i].near = shoot.Root{U: slices.Clone(u), Low: g.Low, High: g.High, Slope: m.slope, Spacing: m.Spacing}, m.near
 	}
 	for i := range memories {
 		m := b.recall(i)
 		if m == nil {
 			continue
 		}
-		memories[i] = m
-		if u := m.expect(b.p, guesses[i]); m.close(u, m.u) {
+		memories[i], known[i] = m, m.tol > 0 && m.tol <= b.tol && slices.Equal(m.p, b.p)
+		if u := m.expect(b.p, guesses[i]); known[i] {
+			from(i, m.U)
+			b.roots[i].Tried, b.roots[i].Doubt = m.Tried, m.Doubt
+		} else if m.close(u, m.U) {
 			expected[i] = u
 			from(i, u)
 		}
@@ -61,10 +57,11 @@ func (b *batch) findRoots(ctx context.Context) error {
 		return err
 	}
 	anew := b.rows(func(i int) bool {
-		return expected[i] == nil || b.roots[i].Err != nil || !memories[i].close(b.roots[i].U, expected[i])
+		return !known[i] && (expected[i] == nil || b.roots[i].Err != nil || !memories[i].close(b.roots[i].U, expected[i]))
 	})
 	for _, i := range anew {
 		b.roots[i] = guesses[i]
+		b.roots[i].Brief = memories[i] != nil && !b.thorough
 	}
 	ladders, rest := b.ladders(anew)
 	if err := cmp.Or(b.climb(ctx, ladders), b.find(ctx, rest)); err != nil {
@@ -72,31 +69,9 @@ func (b *batch) findRoots(ctx context.Context) error {
 	}
 	lost := slices.DeleteFunc(rest, func(i int) bool { return memories[i] == nil || b.roots[i].Err == nil || guesses[i].Nodes != nil })
 	for _, i := range lost {
-		from(i, memories[i].u)
+		from(i, memories[i].U)
 	}
 	return b.find(ctx, lost)
-}
-
-// close reports whether two points near the root are too close for another to lie between.
-func (m *memory) close(u, v []float64) bool {
-	const little = 0.05
-	return floats.Distance(u, v, 2) <= cmp.Or(m.spacing/5, little*floats.Norm(v, 2))
-}
-
-// expect returns the root to first order in the change of the parameters, unless
-// that is out of bounds.
-func (m *memory) expect(p []float64, bounds shoot.Root) []float64 {
-	if m.moves == nil || len(p) != len(m.p) {
-		return m.u
-	}
-	u, change := slices.Clone(m.u), floats.SubTo(make([]float64, len(p)), p, m.p)
-	for k := range u {
-		u[k] += floats.Dot(m.moves[k*len(p):][:len(p)], change)
-		if (u[k]-bounds.Low[k])*(u[k]-bounds.High[k]) > 0 {
-			return m.u
-		}
-	}
-	return u
 }
 
 func (b *batch) guesses() []shoot.Root {

@@ -87,7 +87,7 @@ func byMiss(a, b *Trial) int { return cmp.Compare(math.Abs(a.Miss[0]), math.Abs(
 func (s *search) scan() error {
 	const coarse, fine = 7, 97
 	line := s.line(s.Low[0], s.High[0], coarse)
-	if err := s.among(line, dips); err == nil || errors.Is(err, ErrDouble) {
+	if err := s.among(line, dips); err == nil || errors.Is(err, ErrDouble) || s.Brief {
 		return err
 	}
 	for k, t := range line[1:] {

@@ -43,6 +43,10 @@ type Root struct {
 	// the miss rises through zero. A trial that fails then lies past the root.
 	Rising bool
 
+	// Brief ends a search between the bounds after its coarse line. The rest of it is
+	// dear where there is no root.
+	Brief bool
+
 	// Tried is the last point at which the misses were found. The root is a short
 	// step from it.
 	Tried []float64
