@@ -68,7 +68,7 @@ func (c *controller) reject(h, err2 float64) {
 		exponent = min(max(exponent, (c.logH-logH)/(c.logErr-logErr)), 0.5)
 	}
 	if err2 > 1 {
-		change = max(change, c.safety-exponent*logErr)
+		change = max(change, exponent*(c.safety/c.exponent-logErr)) // for the usual share of the tolerance
 	}
 	c.h, c.rejected, c.logH, c.logErr = h*exp2(change), true, logH, logErr
 }
