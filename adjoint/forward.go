@@ -152,13 +152,11 @@ func (j *forwardJob) failed(lane int) bool {
 // is the outputs themselves.
 func (j *forwardJob) read(dst []float64, stride, tangent, lane int, scale float64) {
 	results, lanes := j.Results(), j.Lanes()
-	at, i := tangent*j.Outputs*lanes+lane, 0
-	for range j.OutputTimes() {
-		for o := range j.Outputs {
-			dst[i] = scale * results[at+o*lanes]
-			i += stride
+	for o := range j.Outputs {
+		at, apart := (tangent*j.Outputs+o)*lanes+lane, len(j.Output)*lanes
+		for i, step := o*stride, j.Outputs*stride; at < len(results); at, i = at+apart, i+step {
+			dst[i] = scale * results[at]
 		}
-		at += len(j.Output) * lanes
 	}
 }
 

@@ -17,9 +17,12 @@ import (
 // They come first, which puts them on whole cache lines.
 type collocation struct {
 	// These act on the polynomial through the nodes.
-	a      vec.Square // gives its integral up to each place
-	mu     vec.Square // the same for slopes that have been multiplied by their weights
-	nested vec.Square // gives the integral in the form of package dense
+	a  vec.Square // gives its integral up to each place
+	mu vec.Square // the same for slopes that have been multiplied by their weights
+
+	// nested gives the interpolant in the form of package dense. It has the slope at the
+	// end too, which gains an order.
+	nested vec.Square
 
 	// series gives the Taylor coefficients about the end, from the first power on, of
 	// the polynomial that passes through the end too. Last comes the value at 0 of the
@@ -85,7 +88,7 @@ func newCollocation(count int) *collocation {
 		}
 		m.powers[maxNodes][i] = to
 	}
-	m.setNested(c)
+	m.setNested(append(c, 1))
 	return m
 }
 
@@ -113,7 +116,7 @@ func taylor(roots []float64, value float64) []float64 {
 	return coef
 }
 
-// setNested inverts the slopes, at the nodes c, of θ, θ(1−θ), θ²(1−θ), ….
+// setNested inverts the slopes, at the nodes and the end c, of θ, θ(1−θ), θ²(1−θ), ….
 func (m *collocation) setNested(c []float64) {
 	slopes := mat.NewDense(len(c), len(c), nil)
 	for i, x := range c {
@@ -127,7 +130,8 @@ func (m *collocation) setNested(c []float64) {
 		}
 	}
 	_ = slopes.Inverse(slopes) // its condition number is below 1e5
-	for j := range c {
+	for j := range m.count {
 		copy(m.nested[j][:], slopes.RawRowView(j))
 	}
+	copy(m.nested[maxNodes][:], slopes.RawRowView(m.count))
 }

@@ -154,15 +154,14 @@ func (e *explicit) interpolant() []float64 {
 // is worth forming.
 const fewReadings = 4
 
-// read sets dst to the solution at the fraction theta of the last step, and reports
-// true, unless that step has been read often.
-func (e *explicit) read(dst []float64, theta float64) bool {
-	e.readings++
-	if e.readings > fewReadings {
-		return false
+func (e *explicit) read(dst, thetas []float64) {
+	if e.readings += len(thetas); e.dense != nil || e.readings > fewReadings {
+		e.readDense(dst, thetas)
+		return
 	}
 	e.extend()
-	vec.Combine(e.mixed, nil, 1, dense.Basis(e.basis, theta), e.weights, len(e.mixed))
-	vec.Combine(dst, e.other, e.t-e.prev, e.mixed, e.k, len(e.y))
-	return true
+	for i, theta := range thetas {
+		vec.Combine(e.mixed, nil, 1, dense.Basis(e.basis, theta), e.weights, len(e.mixed))
+		vec.Combine(dst[i*len(e.y):][:len(e.y)], e.other, e.t-e.prev, e.mixed, e.k, len(e.y))
+	}
 }

@@ -97,13 +97,7 @@ func (g *gauss) iterate(h float64, adaptive bool) (converged bool) {
 	}
 	g.lost = g.lost[:0]
 	for g.done = 0; open > 0 && (len(g.lost) == 0 || !adaptive); {
-		g.done++
-		if g.together == nil {
-			g.evalStages()
-		} else {
-			g.stats.Evals += rowLen
-			g.together.Eval()
-		}
+		g.evalStages()
 		for lane := range g.iterates {
 			p := &g.iterates[lane]
 			if !p.open {
@@ -111,7 +105,7 @@ func (g *gauss) iterate(h float64, adaptive bool) (converged bool) {
 			}
 			var change float64
 			if adaptive {
-				change = p.Measure(p.weights)
+				change = g.descend(p)
 			} else {
 				rest := len(p.Base) - p.Late
 				change = max(g.byIncrements(p, 0, rest), g.byIncrements(p, rest, len(p.Base)))
@@ -122,7 +116,7 @@ func (g *gauss) iterate(h float64, adaptive bool) (converged bool) {
 			// In a mechanical system the rate alternates, so the last two must both do.
 			near := change*change <= allowed*(p.last-change) && (change <= allowed || g.done > 2 && change*p.last <= allowed*p.before)
 			switch {
-			case !p.scaled && g.done <= rowLen && g.weigh(lane, 0):
+			case !p.scaled && g.done < limit && g.weigh(lane, 0):
 				p.least = math.MaxFloat64
 			case near && change < 1, p.idle > 1 && change < g.noise:
 				p.open, open = false, open-1
@@ -135,6 +129,21 @@ func (g *gauss) iterate(h float64, adaptive bool) (converged bool) {
 		}
 	}
 	return len(g.lost) == 0
+}
+
+// descend sets a member's stages from the slopes, and returns their change. A lone member
+// goes on for as long as it is plainly converging and far from done.
+func (g *gauss) descend(p *iterate) float64 {
+	for {
+		change := p.Measure(p.weights)
+		if g.together == nil || !p.scaled || !(change < p.least && change*change > g.loose*p.last) || g.done == maxIterations {
+			return change
+		}
+		p.before, p.last, p.least, p.idle = p.last, change, change, 0
+		g.done++
+		g.stats.Evals += rowLen
+		g.together.Eval()
+	}
 }
 
 // byIncrements sets some rows of stages from the slopes times the step and their weights.
@@ -156,6 +165,12 @@ func (g *gauss) byIncrements(p *iterate, from, to int) (change float64) {
 func (g *gauss) weigh(lane int, h float64) (gained bool) {
 	p, floors := &g.iterates[lane], &g.norm.floors
 	base, weights, tolerances, slope := p.Base[:len(p.places)], p.weights[:len(p.places)], p.tolerances[:len(p.places)], g.slope
+	var peak float64
+	if floors.low {
+		if peak = floors.peaks[lane]; peak == 0 && h == 0 { // a member at zero takes its scale from the end
+			peak = largest(0, p.Dst[maxNodes:len(base)*rowLen], rowLen)
+		}
+	}
 	p.scaled = true
 	for k, i := range p.places {
 		t, end := tolerances[k], h*slope[i]
@@ -163,7 +178,7 @@ func (g *gauss) weigh(lane int, h float64) (gained bool) {
 			end = p.Dst[k*rowLen+maxNodes]
 		}
 		if floors.low && t.floored {
-			t.absolute = t.relative * floors.peaks[lane]
+			t.absolute = t.relative * peak
 		}
 		allowed := t.absolute + t.relative*(math.Abs(base[k])+math.Abs(end)/2)
 		if allowed < 1e-290 {

@@ -15,8 +15,9 @@ import (
 //
 // On a Grid of equal steps it is symplectic and symmetric for any Hamiltonian
 // system: the energy does not drift, and quadratic invariants hold to rounding.
-// Adaptive steps lose the first property. They hold the interpolant, whose order is
-// the number of stages, to the tolerance, so their ends are far more accurate.
+// Adaptive steps lose the first property. They hold the collocation polynomial to the
+// tolerance. The interpolant has one order more, Stages + 1, and the ends of the steps are
+// far more accurate.
 //
 // A [Batch] evaluates all the stages of a step at once in vector lanes, which makes
 // this the fastest method for a few trajectories of a small system.
@@ -55,6 +56,8 @@ type gauss struct {
 
 	lengths, reaches      [rowLen]float64 // the attempt's length, and its multiples that a guess needs
 	expand, guesses, nest vec.Collocation // set next, the stages and the interpolant's rows
+	sample                vec.Collocation // evaluates those
+	basis                 *vec.Square     // at the fractions of a read
 }
 
 func (m Gauss) check(int, bool) error {
@@ -92,6 +95,8 @@ func (m Gauss) newScheme(s *Stepper) (scheme, error) {
 	g.guesses = vec.Collocation{Dst: g.stages, Base: g.base, Scale: &g.reaches, Matrix: &g.powers}
 	g.expand = vec.Collocation{Base: g.zeros, Src: g.slopes, Scale: &units, Matrix: &g.series}
 	g.nest = vec.Collocation{Dst: g.rows, Base: g.zeros, Src: g.slopes, Scale: &g.lengths, Matrix: &g.nested}
+	g.basis = new(vec.Square)
+	g.sample = vec.Collocation{Base: g.base, Src: g.rows, Scale: &units, Matrix: g.basis}
 	g.fixedPoint = g.newFixedPoint()
 	return g, nil
 }
@@ -176,8 +181,14 @@ func (g *gauss) guess(h float64, extrapolate bool) {
 	g.guesses.Run()
 }
 
-// evalStages sets the slopes at the nodes, one by one.
+// evalStages sets the slopes at the nodes.
 func (g *gauss) evalStages() {
+	g.done++
+	if g.together != nil {
+		g.stats.Evals += rowLen
+		g.together.Eval()
+		return
+	}
 	// With a state for each node, no evaluation has to wait for another.
 	n := len(g.y)
 	for node := range g.count {
@@ -213,17 +224,37 @@ func (g *gauss) accept() {
 }
 
 func (g *gauss) interpolant() []float64 {
-	n := len(g.y)
 	g.nest.Run()
-	if g.lanes == 1 && g.positions == 0 { // the rows are in the order of the state
-		vec.Transpose(vec.Matrix{Data: g.coef, Stride: n}, vec.Matrix{Data: g.rows, Stride: rowLen}, n, rowLen)
-		return g.coef[:g.count*n]
+	g.spreadOut(g.coef, g.rows, g.count+1)
+	return g.coef[:(g.count+1)*len(g.y)]
+}
+
+// read gives a lane to each fraction of the step.
+func (g *gauss) read(dst, thetas []float64) {
+	if g.dense != nil {
+		g.readDense(dst, thetas)
+		return
 	}
-	for k, i := range g.places {
-		c := g.coef[i:]
-		for j, v := range g.rows[k*rowLen:][:g.count] {
-			c[j*n] = v
+	g.nest.Run()
+	g.sample.Dst = g.next // which is free until the next attempt
+	for ; len(thetas) > 0; thetas = thetas[min(rowLen, len(thetas)):] {
+		count := min(rowLen, len(thetas))
+		for lane, theta := range thetas[:count] {
+			both := theta * (1 - theta)
+			for k, odd, even := 0, theta, both; k < rowLen; k, odd, even = k+2, odd*both, even*both {
+				g.basis[k][lane], g.basis[k+1][lane] = odd, even
+			}
 		}
+		g.sample.Run()
+		g.spreadOut(dst, g.next, count)
+		dst = dst[count*len(g.y):]
 	}
-	return g.coef[:g.count*n]
+}
+
+// spreadOut turns the first count places of rows into states, one after another.
+func (g *gauss) spreadOut(dst, rows []float64, count int) {
+	n := len(g.y)
+	for j := range count {
+		g.gather(dst[j*n:], rows[j:])
+	}
 }

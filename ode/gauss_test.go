@@ -141,3 +141,22 @@ func TestGaussRefusals(t *testing.T) {
 	_, err = ode.Solve(t.Context(), relaxation(100, 0), 0, 1, []float64{1, 1}, &ode.Settings{Method: ode.Gauss{}, Grid: []float64{1}})
 	_ = failure(t, err, ode.ErrStepSize, "shorter steps")
 }
+
+// Each round of the iteration wakes one more component of a chain at rest.
+func TestGaussFollowsAChainFromRest(t *testing.T) {
+	chain := func(_ float64, y, dydt []float64) {
+		dydt[0] = 1
+		copy(dydt[1:], y)
+	}
+	for _, grid := range [][]float64{nil, {0, 1}} {
+		sol, err := ode.Solve(t.Context(), chain, 0, 1, make([]float64, 60), &ode.Settings{Method: ode.Gauss{}, RelTol: 1e-14, Grid: grid})
+		if err != nil {
+			t.Fatal(err)
+		}
+		for i, y := range sol.Final[:14] { // which a method of that order gets exactly
+			if want := 1 / math.Gamma(float64(i+2)); math.Abs(y-want) > 1e-14 {
+				t.Errorf("with the grid %v, y[%d] = %v; want %v", grid, i, y, want)
+			}
+		}
+	}
+}

@@ -16,7 +16,8 @@ func (s *Stepper) Interpolate(dst []float64, t float64) error {
 	case !(s.dir*t >= s.dir*s.prev && s.dir*t < s.dir*s.t):
 		return inputError("%v lies outside the last step, from %v to %v", t, s.prev, s.t)
 	default:
-		s.read(dst, (t-s.prev)/(s.t-s.prev))
+		s.theta[0] = (t - s.prev) / (s.t - s.prev)
+		s.scheme.read(dst, s.theta[:])
 		if s.block == nil && finite.FirstNot(dst) >= 0 {
 			_, err := s.interpolant()
 			return err
@@ -25,15 +26,14 @@ func (s *Stepper) Interpolate(dst []float64, t float64) error {
 	return nil
 }
 
-// read sets dst to the solution at the fraction theta of the last step.
-func (s *Stepper) read(dst []float64, theta float64) {
-	if e, ok := s.scheme.(*explicit); ok && s.dense == nil && e.read(dst, theta) {
-		return
-	}
+// readDense is the read of a scheme that has no better way than its interpolant.
+func (s *Stepper) readDense(dst, thetas []float64) {
 	if s.dense == nil {
 		s.dense = s.scheme.interpolant()
 	}
-	dense.Eval(dst, s.other, s.dense, theta)
+	for i, theta := range thetas {
+		dense.Eval(dst[i*len(s.y):][:len(s.y)], s.other, s.dense, theta)
+	}
 }
 
 // interpolant returns the last step's coefficients in the form of package dense.

@@ -270,3 +270,5 @@ func (r *radau) accept() {
 }
 
 func (r *radau) interpolant() []float64 { return r.coef }
+
+func (r *radau) read(dst, thetas []float64) { r.readDense(dst, thetas) }

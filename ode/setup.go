@@ -126,7 +126,7 @@ func (s blockStepper) Retreat(limit float64) {
 	s.stats.Rejected++
 }
 
-func (s blockStepper) Read(dst []float64, theta float64) { s.read(dst, theta) }
+func (s blockStepper) Read(dst, thetas []float64) { s.scheme.read(dst, thetas) }
 
 func (s blockStepper) Failures() []int { return s.members.failed }
 

@@ -38,6 +38,8 @@ type scheme interface {
 	accept()
 	// interpolant returns the last step's coefficients in the form of package dense.
 	interpolant() []float64
+	// read sets dst to the states at some fractions of the last step, one after another.
+	read(dst, thetas []float64)
 }
 
 // Stepper advances a solution one step at a time, for one trajectory or for a
@@ -74,9 +76,10 @@ type Stepper struct {
 	second     []float64 // scratch for guessing a step
 	times      []float64 // the stage times
 	haveSlope  bool
-	onBreak    bool      // t is a breakpoint
-	fresh      bool      // what the scheme learned in earlier steps does not apply
-	dense      []float64 // the last step's interpolant, once asked for
+	onBreak    bool       // t is a breakpoint
+	fresh      bool       // what the scheme learned in earlier steps does not apply
+	dense      []float64  // the last step's interpolant, once asked for
+	theta      [1]float64 // scratch: a fraction of that step
 	stats      Stats
 	err        error // the failure that ended the solve
 }

@@ -63,7 +63,7 @@ func claimedOrders(m ode.Method) (step, dense int) {
 		return m.Order, m.DenseOrder
 	case ode.Gauss:
 		stages := cmp.Or(m.Stages, 7)
-		return 2 * stages, stages
+		return 2 * stages, stages + 1
 	}
 	return 5, 3 // Radau
 }

@@ -24,6 +24,7 @@ type outputs struct {
 	due     []float64 // by lane: its value, or NaN
 	waiting int       // the lanes that have one
 	basis   [dense.MaxTerms]float64
+	thetas  [vec.Lanes]float64
 }
 
 func (w *Worker) newOutputs(keep bool) outputs {
@@ -165,24 +166,32 @@ func (w *Worker) reportWithin(s Stepper, from float64) {
 		return
 	}
 	for o.waiting > 0 && o.dir*w.Times[o.next[0]] < o.dir*to {
-		theta := (w.Times[o.next[0]] - from) / (to - from)
-		s.Read(w.state(o.next[0]), theta)
-		w.took(theta)
+		thetas := o.thetas[:0]
+		for _, t := range w.Times[o.next[0]:min(len(w.Times), (o.next[0]/vec.Lanes+1)*vec.Lanes)] {
+			if o.dir*t >= o.dir*to {
+				break
+			}
+			thetas = append(thetas, (t-from)/(to-from))
+		}
+		s.Read(w.state(o.next[0])[:len(thetas)*len(w.y)], thetas)
+		w.took(thetas...)
 	}
 }
 
-// took notes that the state at the next shared output time is in its place. The
+// took notes that the states at the next shared output times are in their places. The
 // outputs are computed for a row of times together.
-func (w *Worker) took(theta float64) {
+func (w *Worker) took(thetas ...float64) {
 	o := &w.outputs
 	k := o.next[0]
-	w.Trail.tap(theta, k, AllLanes)
-	o.next[0]++
+	for i, theta := range thetas {
+		w.Trail.tap(theta, k+i, AllLanes)
+	}
+	o.next[0] += len(thetas)
 	if o.next[0] == len(w.Times) {
 		o.waiting = 0
 	}
 	if o.waiting == 0 || o.next[0]%vec.Lanes == 0 {
-		w.compute(k-k%vec.Lanes, k+1)
+		w.compute(k-k%vec.Lanes, o.next[0])
 	}
 }
 

@@ -103,8 +103,8 @@ type Stepper interface {
 	Resume(y0 []float64, unit float64) error
 	// Retreat takes the last adaptive step back, and lets the steps grow anew from one to limit.
 	Retreat(limit float64)
-	// Read sets dst to the solution at the fraction theta of the last step.
-	Read(dst []float64, theta float64)
+	// Read sets dst to the states at some fractions of the last step, one after another.
+	Read(dst, thetas []float64)
 	// Interpolant returns the last step in the form of package dense.
 	Interpolant() (y0, coef []float64)
 	// Failures returns the lanes that have failed since Reset.

@@ -1,11 +1,14 @@
 package vec
 
+import "unsafe"
+
 // A Linked is a program on rows of [Nodes] numbers whose segments stay where they are.
 // Knowing every address halves the loads of an instruction, which bound its speed.
 type Linked struct {
 	program *Program
 	memory  *Memory
-	code    []link // empty on the portable path
+	starts  [len(Memory{})]*float64 // of its segments
+	code    []link                  // empty on the portable path
 }
 
 // A link is an instruction, laid out for the assembly code.
@@ -16,7 +19,14 @@ type link struct {
 
 // Link ties l to a program and to the segments that m has now.
 func (l *Linked) Link(p *Program, m *Memory) {
-	l.program, l.memory, l.code = p, m, l.code[:0]
+	var starts [len(m)]*float64
+	for i, segment := range m {
+		starts[i] = unsafe.SliceData(segment)
+	}
+	if p == l.program && m == l.memory && starts == l.starts {
+		return
+	}
+	l.program, l.memory, l.starts, l.code = p, m, starts, l.code[:0]
 	l.link()
 }
 
