@@ -123,47 +123,61 @@ func collect(row []pair, factor pair, index []int32, work []pair) {
 }
 
 func (s *scalarPencil) Solve(rows []float64) {
-	n := len(rows) / 3
+	n, stride := len(rows)/3, len(s.lanes)
 	for l := range s.lanes {
-		f, v := &s.lanes[l], vector{rows[l:n], rows[n+l : 2*n], rows[2*n+l:], len(s.lanes)}
+		f, x := &s.lanes[l], rows[l:n]
+		re, im := rows[n+l:][:len(x)], rows[2*n+l:][:len(x)]
+		gather(s.work, f.inverses, f.blocks.Index, stride, x, re, im)
 		for block := range f.blocks.Rows() {
 			first, end := f.blocks.Span(block)
-			f.forward(s.work, &v, first, end)
-			f.back(s.work, &v, first, end)
+			forward(s.work, f.below, f.lower.Index, f.lower.ends[first:end+1], first)
+			back(s.work, f.above, f.upper.Index, f.upper.ends[first:end+1], first)
 		}
+		scatter(s.work, f.columns, stride, x, re, im)
 	}
 }
 
-// A vector is one lane of the rows to solve for.
-type vector struct {
-	x, re, im []float64
-	stride    int
+// These loops are functions of few arguments, so that those stay in registers.
+
+// gather sets work to the indexed values of one lane, over their pivots.
+func gather(work, inverses []pair, index []int32, stride int, x, re, im []float64) {
+	work, inverses, re, im = work[:len(index)], inverses[:len(index)], re[:len(x)], im[:len(x)]
+	for k, row := range index {
+		i := int(row) * stride
+		work[k] = pair{x[i], complex(re[i], im[i])}.times(inverses[k])
+	}
 }
 
-// forward substitutes in the lower factor of a block, from v into work.
-func (f *factors) forward(work []pair, v *vector, first, end int) {
-	ends, index := f.lower.ends, f.lower.Index
-	below, e := f.below[:len(index)], int(ends[first])
-	for k := first; k < end; k++ {
-		i := int(f.blocks.Index[k]) * v.stride
-		w := pair{v.x[i], complex(v.re[i], v.im[i])}.times(f.inverses[k])
-		for to := int(ends[k+1]); e < to; e++ {
-			w = w.minus(below[e].times(work[index[e]]))
+// scatter sets the indexed values of one lane to work.
+func scatter(work []pair, index []int32, stride int, x, re, im []float64) {
+	index, re, im = index[:len(work)], re[:len(x)], im[:len(x)]
+	for k, w := range work {
+		i := int(index[k]) * stride
+		x[i], re[i], im[i] = w.x, real(w.z), imag(w.z)
+	}
+}
+
+// forward substitutes in the rows of a lower factor from the turn k on, which have the given ends.
+func forward(work, entries []pair, index, ends []int32, k int) {
+	entries, e := entries[:len(index)], int(ends[0])
+	for _, to := range ends[1:] {
+		w := work[k]
+		for ; e < int(to); e++ {
+			w = w.minus(entries[e].times(work[index[e]]))
 		}
 		work[k] = w
+		k++
 	}
 }
 
-// back substitutes in the upper factor, and leaves the solution in both work and v.
-func (f *factors) back(work []pair, v *vector, first, end int) {
-	ends, index := f.upper.ends, f.upper.Index
-	above := f.above[:len(index)]
-	for k := end - 1; k >= first; k-- {
-		w := work[k]
-		for e, to := int(ends[k]), int(ends[k+1]); e < to; e++ {
-			w = w.minus(above[e].times(work[index[e]]))
+// back does the same for an upper factor, last row first.
+func back(work, entries []pair, index, ends []int32, first int) {
+	entries = entries[:len(index)]
+	for i := len(ends) - 1; i > 0; i-- {
+		w := work[first+i-1]
+		for e, to := int(ends[i-1]), int(ends[i]); e < to; e++ {
+			w = w.minus(entries[e].times(work[index[e]]))
 		}
-		j := int(f.columns[k]) * v.stride
-		work[k], v.x[j], v.re[j], v.im[j] = w, w.x, real(w.z), imag(w.z)
+		work[first+i-1] = w
 	}
 }
