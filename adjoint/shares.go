@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/holode/holode/internal/block"
+	"github.com/holode/holode/internal/vec"
 )
 
 // shares add up the blocks' parts of a loss and of its derivatives by the
@@ -44,10 +45,11 @@ func addUp[J block.Job](ctx context.Context, s *shares, pool *block.Pool[J], c *
 func (s *shares) reset(blocks int) {
 	n := 1 + s.params
 	if count := min(blocks, max(2*runtime.GOMAXPROCS(0), ringSize/n)); len(s.slots) != count || s.sum == nil {
-		values := make([]float64, (1+count)*n)
+		apart := (n + 7) &^ 7 // so that no two cores write to one cache line
+		values := vec.Make((1 + count) * apart)
 		s.sum, s.slots = values[:n], make([]slot, count)
 		for i := range s.slots {
-			s.slots[i].part = values[(1+i)*n:][:n]
+			s.slots[i].part = values[(1+i)*apart:][:n]
 		}
 	}
 	s.blocks = blocks

@@ -10,6 +10,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sys/cpu"
+
 	"github.com/holode/holode/internal/tape"
 	"github.com/holode/holode/internal/vec"
 )
@@ -27,6 +29,9 @@ func (w *Worker) Base() *Worker { return w }
 // handOff is about what it costs to wake another core. Rather than pay it twice,
 // a core that runs out of work looks for more for that long before it sleeps.
 const handOff = 50 * time.Microsecond
+
+// claimTime is about as much work as makes the cost of claiming it negligible.
+const claimTime = 8 * time.Microsecond
 
 // A Pool runs blocks on all cores, and keeps their jobs between calls. A block's
 // members and arithmetic do not depend on the number of cores.
@@ -82,12 +87,16 @@ func (p *Pool[J]) Blocks(members int) int {
 // A call is the state of one Run. A helper that comes after the last block has
 // been claimed touches nothing else, so Run need not wait for it.
 type call[J Job] struct {
-	ctx      context.Context
-	p, x     []float64
-	members  int
-	blocks   int64
-	do       func(J, int) error
+	ctx     context.Context
+	p, x    []float64
+	members int
+	blocks  int64
+	run     int64 // the blocks that are claimed at once
+	do      func(J, int) error
+
+	_        cpu.CacheLinePad // between what is read for every block, and what is written
 	claimed  atomic.Int64
+	_        cpu.CacheLinePad
 	finished atomic.Int64
 	done     sync.WaitGroup
 
@@ -103,7 +112,7 @@ type call[J Job] struct {
 // error of do ends the call, and otherwise the error lists the members that failed.
 // A panic on any core reaches the caller, once the others have stopped.
 func (p *Pool[J]) Run(ctx context.Context, params, x []float64, members int, do func(J, int) error) (Stats, error) {
-	c := &call[J]{ctx: ctx, p: params, x: x, members: members, blocks: int64(p.Blocks(members)), do: do}
+	c := &call[J]{ctx: ctx, p: params, x: x, members: members, blocks: int64(p.Blocks(members)), run: 1, do: do}
 	c.done.Add(1)
 	if c.blocks > 1 {
 		p.spread(c)
@@ -130,12 +139,14 @@ func (p *Pool[J]) Run(ctx context.Context, params, x []float64, members int, do 
 }
 
 func (p *Pool[J]) spread(c *call[J]) {
+	cores := runtime.GOMAXPROCS(0)
+	c.run = max(1, min(int64(claimTime/(p.perBlock+1)), c.blocks/int64(4*cores)))
 	p.current.Store(c)
 	defer p.current.Store(nil)
 	defer c.wait()
 	worthwhile := 2 * time.Duration(c.blocks) * p.perBlock / handOff
 	started := false
-	for i := range min(runtime.GOMAXPROCS(0)-1, int(c.blocks)-1, int(worthwhile)) {
+	for i := range min(cores-1, int(c.blocks)-1, int(worthwhile)) {
 		if i == len(p.helpers) {
 			p.helpers = append(p.helpers, &seat[J]{})
 		}
@@ -189,12 +200,13 @@ func (p *Pool[J]) work(c *call[J], s *seat[J]) (n int64) {
 		}
 		c.finish(n, stats, err, !returned || err != nil)
 	}()
-	for err == nil {
-		i := int(c.claimed.Add(1) - 1)
-		if i >= int(c.blocks) {
-			break
+	for i, end := 0, 0; err == nil; i++ {
+		if i == end {
+			if i, end = c.claim(); i == end {
+				break
+			}
+			n += int64(end - i)
 		}
-		n++
 		size := p.blockSize(c.members)
 		b := Block{First: i * size, Count: min(size, c.members-i*size) * p.copies, Copies: p.copies}
 		var job J
@@ -213,6 +225,12 @@ func (p *Pool[J]) work(c *call[J], s *seat[J]) (n int64) {
 	}
 	returned = true
 	return n
+}
+
+// claim returns the next run of blocks that no one has taken, which may be empty.
+func (c *call[J]) claim() (first, end int) {
+	last := c.claimed.Add(c.run)
+	return int(min(last-c.run, c.blocks)), int(min(last, c.blocks))
 }
 
 // job returns a seat's job for rows of the given width.
