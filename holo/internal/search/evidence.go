@@ -60,6 +60,18 @@ func (s *State) choose(hypers []*prior.Hyper) {
 	s.Score()
 }
 
+// simplify tries each of the prior's hypers at its least. A term that the noise happens
+// to favour can make a false peak on the way to a far simpler function.
+func (s *State) simplify() {
+	widths, _ := s.Prior.Hypers()
+	for k, h := range widths {
+		if h.Step > 0 && s.move(widths[k:k+1], h.Lo-h.Value) {
+			s.choose(s.free(false))
+		}
+	}
+	s.Score()
+}
+
 // sweep walks each hyper downhill by a share of its step, and returns how far.
 func (s *State) sweep(hypers []*prior.Hyper, share float64) (way []float64) {
 	for k, h := range hypers {

@@ -99,6 +99,7 @@ func (r *run) adapt() {
 	hypers := r.free(false)
 	before, values := r.Score(), valuesOf(hypers)
 	r.choose(hypers)
+	r.simplify()
 	if before-r.Cost < float64(r.Steps-patience) {
 		restore(hypers, values)
 		r.Cost = r.Score()
