@@ -59,6 +59,10 @@ type Data struct {
 	// does not depend on the number of rows.
 	Analytic bool
 
+	// Steady says that a predictor serves models of its form however far they move, as
+	// that of [Solved] does. It is then made again only after a step that disappoints.
+	Steady bool
+
 	// Unseen, if not nil, returns the depths that the data do not reach of f, the
 	// fitted function that is first in Uses.
 	Unseen func(ctx context.Context, f metricfn.Func) (Unseen, error)
@@ -110,8 +114,9 @@ type Column struct {
 // form as m and differ from it only in their parameters. The predictions should
 // have a relative error of about tol or less.
 //
-// It is called again whenever a spline grows, x or tol changes, or an unknown
-// has moved by more than a tenth. Unless the data are Analytic or samples, x is their X.
+// It is called again whenever a spline grows or x or tol changes and, unless the data
+// are Steady, when an unknown has moved by more than a tenth. Unless they are Analytic or
+// samples, x is their X.
 type Binder func(m *Model, x []float64, tol float64) (Predictor, error)
 
 // A Predictor sets dst[i*len(Columns)+c] to the prediction for column c at point i.

@@ -70,7 +70,7 @@ func (p Problem) search(ctx context.Context, start *Model, finder search.Finder,
 	}
 	var sets []*search.Set
 	for k, d := range p.Data {
-		set := &search.Set{Name: d.name(), Bind: d.binder(known)}
+		set := &search.Set{Name: d.name(), Bind: d.binder(known), Steady: d.Steady}
 		if like != nil && like.state != nil && k < len(like.state.Sets) && like.state.Sets[k].Is(d.table()) {
 			set.Layout = like.state.Sets[k].Layout
 		} else if set.Layout, err = likelihood.Prepare(d.table()); err != nil {

@@ -51,9 +51,9 @@ type Observable struct {
 	// A caution about the fitted model is one of its findings.
 	Confirm func(ctx context.Context, d Data, m *holo.Model, fitted *holo.Report) (caution, err error)
 
-	// Analytic and Exact are as in [holo.Data], and so is Unseen, which also gets the rows.
-	Analytic, Exact bool
-	Unseen          func(ctx context.Context, f metricfn.Func, x []float64) (holo.Unseen, error)
+	// Analytic, Steady and Exact are as in [holo.Data], and so is Unseen, which also gets the rows.
+	Analytic, Steady, Exact bool
+	Unseen                  func(ctx context.Context, f metricfn.Func, x []float64) (holo.Unseen, error)
 
 	// Fewest is the least number of distinct sizes of the one input, other than 0,
 	// that a fit accepts.

@@ -137,7 +137,7 @@ func (d Data) pose(ctx context.Context, o *Observable, hasMetric bool) (posed, e
 	data := holo.Data{
 		Name: d.label(), X: x, Inputs: len(o.Inputs), Columns: d.Columns, Lines: d.Lines,
 		Covariance: d.Covariance, Sampling: d.Sampling, Sample: d.Sample,
-		Uses: g.Uses(), Bind: g.bind, Analytic: o.Analytic, Exact: o.Exact,
+		Uses: g.Uses(), Bind: g.bind, Analytic: o.Analytic, Steady: o.Steady, Exact: o.Exact,
 	}
 	if o.Unseen != nil {
 		data.Unseen = func(ctx context.Context, f metricfn.Func) (holo.Unseen, error) {

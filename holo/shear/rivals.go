@@ -52,7 +52,7 @@ var axion = observable.Rival{
 	Advice: observable.Say("the data seem to come from the black hole axion:alpha2=%.4g: "+massive, "alpha2"),
 	Change: func(o *observable.Observable) (*observable.Observable, error) {
 		tied := &observable.Observable{
-			Name: o.Name, Inputs: o.Inputs, Outputs: slices.Clone(o.Outputs), Analytic: true,
+			Name: o.Name, Inputs: o.Inputs, Outputs: slices.Clone(o.Outputs), Analytic: true, Steady: true,
 			Numbers: []holo.Scalar{{Name: "alpha2", Value: 1, Scale: 2}}, Bind: bindAxion,
 		}
 		tied.Outputs[0].RealPart = true

@@ -25,10 +25,10 @@ type binding struct {
 	params, out []float64
 }
 
-// serves reports whether the predictor suits the values of a model, and a tolerance.
-func (b *binding) serves(values []float64, tol float64) bool {
+// serves reports whether a predictor suits the values of a model, and a tolerance.
+func (s *Set) serves(b *binding, values []float64, tol float64) bool {
 	const near = 0.1 // a change of the model that a predictor can follow
-	return b.tol <= tol && tol <= 2*(loosest/middling)*b.tol && floats.EqualApprox(values, b.at, near)
+	return b.tol <= tol && tol <= 2*(loosest/middling)*b.tol && len(values) == len(b.at) && (s.Steady || floats.EqualApprox(values, b.at, near))
 }
 
 // unbind makes the set ask for new predictors.
@@ -37,12 +37,12 @@ func (s *Set) unbind() { s.values.at, s.slopes.at = nil, nil }
 // bind replaces the predictors that do not suit the model. The error of a derivative counts
 // only times the stride of a step, so they seldom need the last rung, which is the dearest.
 func (s *Set) bind(at prior.Prior, values []float64, stride float64) (err error) {
-	if tol := s.needed(); !s.values.serves(values, tol) {
+	if tol := s.needed(); !s.serves(&s.values, values, tol) {
 		s.values = binding{at: values, tol: tol}
 		s.values.predict, err = s.Bind(at, s.Points, tol)
 	}
 	tol := max(s.values.tol, min(s.tolerance(max(1, s.Excess)/stride), middling))
-	if err == nil && !s.slopes.serves(values, tol) {
+	if err == nil && !s.serves(&s.slopes, values, tol) {
 		s.slopes, s.at = s.values, nil
 		if tol > s.values.tol {
 			s.slopes = binding{at: values, tol: tol}

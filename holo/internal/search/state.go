@@ -24,8 +24,9 @@ type Predictor func(ctx context.Context, dst, jac, params []float64) error
 
 // A Set is one table's part in a search. Its slices are replaced, and never changed.
 type Set struct {
-	Name string
-	Bind func(at prior.Prior, x []float64, tol float64) (Predictor, error)
+	Name   string
+	Bind   func(at prior.Prior, x []float64, tol float64) (Predictor, error)
+	Steady bool // a predictor need not follow the model
 	*likelihood.Layout
 
 	Noise likelihood.Noise

@@ -33,7 +33,7 @@ func Describe(o observable.Observable, flow FlowOf) *observable.Observable {
 	o.Givens = append([]observable.Given{Metric}, o.Givens...)
 	o.Curves = append([]observable.Curve{{Name: observable.MetricName, File: "metric", Points: observable.Hundredths(0, 100)}}, o.Curves...)
 	o.MinAdS, o.MaxAdS = observable.DefaultAdS, max(o.MaxAdS, observable.DefaultAdS)
-	o.Horizon, o.Analytic, o.Fewest, o.Unseen = true, true, minFrequencies, unseen
+	o.Horizon, o.Analytic, o.Steady, o.Fewest, o.Unseen = true, true, true, minFrequencies, unseen
 	Follow(&o, flow)
 	return observable.Must(o)
 }
