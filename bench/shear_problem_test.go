@@ -136,12 +136,16 @@ func layeredLoss(t testing.TB) (sym.System, *shear.Flow, []float64) {
 	check(t, err)
 	f, err := shear.NewFlow(weights, nil)
 	check(t, err)
-	sys := f.System
+	return withMisfit(f.System), f, weights.Params()
+}
+
+// withMisfit returns a shear system with the misfit for its output.
+func withMisfit(sys sym.System) sym.System {
 	sys.Output = func(_ sym.Real, eta, _, x []sym.Real) []sym.Real {
 		target := sym.Complex{Re: x[0].Square().Scale(0.5).Shift(1), Im: x[0].Scale(0.5)}
 		return []sym.Real{sym.Complex{Re: eta[0], Im: eta[1]}.Sub(target).Abs2()}
 	}
-	return sys, f, weights.Params()
+	return sys
 }
 
 func layeredGradient(weights []float64) []float64 {
