@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/holode/holode/adjoint"
+	"github.com/holode/holode/holo/shear"
 	"github.com/holode/holode/metricfn"
 	"github.com/holode/holode/ode"
 	"github.com/holode/holode/ode/sym"
@@ -51,6 +52,10 @@ var families = []struct {
 	job        func(testing.TB, shape) job
 }{
 	{"flow", shape{members: 2000, tol: 1e-9}, nil, false, shearJob(false)},
+	{"gradient", shape{members: 2000, size: 8, tol: 1e-7}, []int{4, 24}, false, gradientJob},
+	{"layers", shape{members: 2000, size: layerCount}, []int{5, 30, 200}, false, layersJob},
+	{"single", shape{members: 1, size: 1, tol: 1e-5}, []int{3, 10}, false, singleJob},
+	{"orbit", shape{members: 1, size: 1, tol: 1e-6}, []int{3, 10}, false, orbitJob},
 	{"jacobian", shape{members: 2000, tol: 1e-9}, nil, false, shearJob(true)},
 	{"pendulum", shape{members: 2000, size: 1, tol: 1e-9}, []int{3, 10, 50}, false, pendulumJob},
 	{"ragged", shape{members: 288, size: 1, tol: 1e-7}, []int{3, 10}, false, preyJob},
@@ -65,7 +70,10 @@ var families = []struct {
 // "of-48" is the time of one member over that of 48.
 func BenchmarkNeighbours(b *testing.B) {
 	for _, f := range families {
-		changes := []shape{{}, {tol: 1e-3}, {tol: 1e-11}}
+		changes := []shape{{}}
+		if f.tuned.tol > 0 {
+			changes = append(changes, shape{tol: 1e-3}, shape{tol: 1e-11})
+		}
 		for _, size := range f.sizes {
 			changes = append(changes, shape{size: size})
 		}
@@ -133,8 +141,8 @@ func solving(t testing.TB, sys sym.System, t0, t1 float64, set ode.Settings, p, 
 	}
 }
 
-func differentiating(t testing.TB, sys sym.System, t1 float64, set adjoint.Settings, p, x []float64, size int) job {
-	s, err := adjoint.New(sys, 0, t1, &set)
+func differentiating(t testing.TB, sys sym.System, t0, t1 float64, set adjoint.Settings, p, x []float64, size int) job {
+	s, err := adjoint.New(sys, t0, t1, &set)
 	check(t, err)
 	dp := make([]float64, len(p))
 	return func() (float64, error) {
@@ -157,6 +165,33 @@ func shearJob(jacobian bool) func(testing.TB, shape) job {
 			return float64(solver.Stats().Evals), err
 		}
 	}
+}
+
+// gradientJob has a g of the given number of coefficients, whose cost does not count.
+func gradientJob(t testing.TB, s shape) job {
+	p := floats.LogSpan(make([]float64, s.size), 1, 1e-2)
+	f, err := shear.NewFlow(metricfn.Blackening{G: powers(p)}, &shear.Settings{Cutoffs: shear.Cutoffs{UV: zUV, IR: zIR}})
+	check(t, err)
+	return differentiating(t, withMisfit(f.System), f.From, f.To, adjoint.Settings{ODE: s.settings(ode.Vern7)}, p, spread(s.members, 0, 1), 1)
+}
+
+func layersJob(t testing.TB, s shape) job {
+	sys, f, weights := layeredLoss(t, s.size)
+	run := differentiating(t, sys, f.From, f.To, adjoint.Settings{ODE: f.ODE}, weights, spread(s.members, 0, 1), 1)
+	return func() (float64, error) {
+		_, err := run()
+		return float64(s.members * s.size), err
+	}
+}
+
+func singleJob(t testing.TB, s shape) job {
+	set := s.settings(ode.Gauss{})
+	set.Times = spread(100, 0, 10)
+	return differentiating(t, copies(prey, s.size), 0, 10, adjoint.Settings{ODE: set}, preyTheta, spread(2*s.members, 0.5, 1.5), s.size)
+}
+
+func orbitJob(t testing.TB, s shape) job {
+	return solving(t, copies(tracedArenstorf, s.size), 0, orbitPeriod, s.settings(ode.Gauss{}), nil, slices.Repeat(orbitStart, s.members), s.size)
 }
 
 // copies returns a system made of n copies of sys. Each is pulled weakly towards
@@ -201,7 +236,7 @@ func preyJob(t testing.TB, s shape) job {
 			x = append(x, float64(k)+0.5+0.4*sinSquare(10*m+k))
 		}
 	}
-	return differentiating(t, sys, 10, adjoint.Settings{ODE: s.settings(ode.DOP853)}, preyTheta, x, s.size)
+	return differentiating(t, sys, 0, 10, adjoint.Settings{ODE: s.settings(ode.DOP853)}, preyTheta, x, s.size)
 }
 
 func robertsonJob(t testing.TB, s shape) job {
@@ -228,6 +263,6 @@ func networkJob(states, layers int) func(testing.TB, shape) job {
 		net, err := metricfn.NewNetworkWith(activations[s.activation], 1, widths...)
 		check(t, err)
 		set := adjoint.Settings{ODE: s.settings(ode.Tsit5), StateOnly: true}
-		return differentiating(t, asSlope(net, states), 1, set, net.Params(), cloud(s.members)[:states*s.members], len(net.Params()))
+		return differentiating(t, asSlope(net, states), 0, 1, set, net.Params(), cloud(s.members)[:states*s.members], len(net.Params()))
 	}
 }

@@ -128,9 +128,9 @@ var exactJacobian = sync.OnceValue(func() []float64 {
 	return jac.RawMatrix().Data
 })
 
-// layeredLoss returns the ten-layer network with the misfit for its output.
-func layeredLoss(t testing.TB) (sym.System, *shear.Flow, []float64) {
-	nodes, err := (&shear.Settings{Layers: layerCount}).Nodes()
+// layeredLoss returns a layered network with the misfit for its output.
+func layeredLoss(t testing.TB, layers int) (sym.System, *shear.Flow, []float64) {
+	nodes, err := (&shear.Settings{Layers: layers}).Nodes()
 	check(t, err)
 	weights, err := metricfn.Sample(metric, nodes)
 	check(t, err)

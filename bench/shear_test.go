@@ -83,7 +83,7 @@ func jacobian(t testing.TB, stateOnly bool) func() error {
 }
 
 func layers(t testing.TB) func() error {
-	sys, f, weights := layeredLoss(t)
+	sys, f, weights := layeredLoss(t, layerCount)
 	s, err := adjoint.New(sys, f.From, f.To, &adjoint.Settings{ODE: f.ODE})
 	check(t, err)
 	dp := make([]float64, len(weights))
