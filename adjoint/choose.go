@@ -1,8 +1,6 @@
 package adjoint
 
 import (
-	"cmp"
-
 	"github.com/holode/holode/internal/block"
 	"github.com/holode/holode/internal/tape"
 )
@@ -74,7 +72,9 @@ func (s *Solver) newEngine(r request) (engine, error) {
 	case r.mode == Forward:
 		return newForward(&s.settings, f, r)
 	case s.settings.Mode == Auto && r.mode == Discrete && !r.jacobian && f.Fixed():
-		f = cmp.Or(unrolled(f, s.settings.tableau()), f)
+		if short := unrolled(f, s.settings.tableau()); short != nil {
+			f, r.unrolled = short, true
+		}
 	}
 	return newReverse(&s.settings, f, r)
 }

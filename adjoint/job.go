@@ -104,6 +104,10 @@ func (j *job) Load(x []float64, b block.Block) {
 // forward solves the block. No route can follow a stepper that has crossed a stretch
 // shorter than the rounding of the time in steps of its own. With clocks it need not.
 func (j *job) forward(ctx context.Context) error {
+	if j.engine.idle {
+		j.Forgive()
+		return nil
+	}
 	j.route.rewind()
 	err := j.Solve(ctx, j.stepper)
 	if err == nil && !j.Clocked() && !j.AllFailed() && j.stepper.Work().Steps >= len(j.Trail.Mesh) {

@@ -19,6 +19,7 @@ type reverse struct {
 	settings *Settings
 	flow     *block.Flow // without a probe
 	probed   bool
+	idle     bool  // the way back needs nothing of a solve
 	watched  []int // the columns that the probe moves one by one
 
 	start, slope, output *pullback
@@ -39,6 +40,9 @@ func newReverse(set *Settings, f *block.Flow, r request) (engine, error) {
 	size, newRoute, pulled := 1, newContinuous, f
 	if discrete {
 		size, newRoute = f.Lanes, newDiscrete
+	}
+	if r.unrolled {
+		newRoute, e.idle = newStill, r.total
 	}
 	weights := tape.Weights(expressions(f))
 	if discrete && weights > 0 && r.params > 0 {

@@ -35,6 +35,7 @@ type request struct {
 	total    bool // the loss is the sum of the outputs
 	mode     Mode
 	inLanes  bool // the Forward mode gives each column a lane
+	unrolled bool // the steps are written out in the outputs
 	clocks   bool // the members get clocks, whether or not the system needs them
 }
 

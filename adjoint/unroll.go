@@ -1,6 +1,7 @@
 package adjoint
 
 import (
+	"context"
 	"slices"
 
 	"github.com/holode/holode/internal/block"
@@ -73,3 +74,15 @@ type stageSpy struct{ times []float64 }
 func (s *stageSpy) Lanes() int                     { return 1 }
 func (s *stageSpy) Prepare(times []float64)        { s.times = times }
 func (s *stageSpy) Eval(int, []float64, []float64) {}
+
+// still is the route of an unrolled flow, whose derivatives are all in its outputs.
+type still struct{}
+
+func newStill(j *job) (route, block.Stepper, error) {
+	stepper, err := j.NewStepper(j.Worker, block.Stepping{})
+	return still{}, stepper, err
+}
+
+func (still) rewind()                                        {}
+func (still) sweep(context.Context) error                    { return nil }
+func (still) backward(context.Context, block.Leg, int) error { return nil }

@@ -27,6 +27,13 @@ func (w *Worker) Fail(lane int, err error) {
 	}
 }
 
+// Forgive forgets all failures.
+func (f *Failings) Forgive() {
+	if f.failures > 0 || f.needsClocks {
+		*f = Failings{}
+	}
+}
+
 // Failed reports whether the member in a lane has failed.
 func (f *Failings) Failed(lane int) bool { return f.failed[lane] != nil }
 

@@ -151,9 +151,7 @@ func (w *Worker) KeepStages(s *vec.Stages, states, kept vec.Matrix) {
 
 // Solve solves the block with s. An error is that of the context, or [ErrNeedsClocks].
 func (w *Worker) Solve(ctx context.Context, s Stepper) error {
-	if w.AnyFailed() || w.needsClocks {
-		w.Failings = Failings{}
-	}
+	w.Forgive()
 	s.SetContext(ctx)
 	w.timetable.ctx, w.timetable.sampled, w.lookout.watchfulness = ctx, false, watchfulness{}
 	w.Trail.reset()
