@@ -18,6 +18,8 @@ func (s *Stepper) chooseStep(limit float64) {
 	case s.err != nil:
 	case s.firstStep > 0 && s.stats.Steps+s.stats.Rejected == 0:
 		s.control.h = s.firstStep
+	case s.brief > 0:
+		s.control.h = max(s.brief, minStep(s.t))
 	default:
 		s.control.h = max(s.guessStep(limit), minStep(s.t))
 	}

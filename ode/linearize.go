@@ -28,6 +28,8 @@ type linearization struct {
 	dense *mat.Dense // its argument
 
 	deltas  []float64 // the increment of each value of the state
+	units   []float64 // with a mass matrix: the size of each, in which they are compared
+	wider   []float64 // increments on the scale of those
 	spare   []float64 // entries to compare with
 	scratch []float64 // a slope
 	known   bool      // entries hold a Jacobian, perhaps of an earlier step
@@ -45,7 +47,7 @@ func newLinearization(s *Stepper, m Radau) (*linearization, error) {
 		l.given, l.dense = m.Jacobian, mat.NewDense(l.dim, l.dim, nil)
 	}
 	if m.Mass != nil {
-		l.mass = newMassMatrix(m.Mass, l.dim, s.lanes)
+		l.mass, l.units = newMassMatrix(m.Mass, l.dim, s.lanes), make([]float64, len(s.y))
 	}
 	return l, nil
 }
@@ -56,6 +58,7 @@ func (l *linearization) forget() { l.known, l.current = false, false }
 func (l *linearization) restart() {
 	l.forget()
 	l.surveyed = false
+	clear(l.units)
 	if l.pencil != nil {
 		l.pencil.Reset()
 	}
@@ -71,7 +74,15 @@ func (l *linearization) factor(h float64) {
 	}
 	l.h = h
 	l.stats.Factorizations++
-	l.failAll(l.pencil.Factor(l.context(), radauGamma/h, complex(radauAlpha/h, -radauBeta/h), l.entries))
+	for singular := l.decompose(); singular && l.given == nil && l.current && l.seekLost(); {
+		singular = l.decompose()
+	}
+}
+
+// decompose factors the matrices, and reports whether one that has a mass matrix is singular.
+func (l *linearization) decompose() (singular bool) {
+	singular, err := l.pencil.Factor(l.context(), radauGamma/l.h, complex(radauAlpha/l.h, -radauBeta/l.h), l.entries, l.units)
+	return !l.failAll(err) && singular
 }
 
 // update forms the Jacobian for a step of length h.
@@ -81,6 +92,7 @@ func (l *linearization) update(h float64) {
 	}
 	l.known, l.current, l.h = true, true, 0
 	l.stats.Jacobians++
+	l.raiseUnits()
 	if l.given != nil {
 		l.copyGiven()
 		return
@@ -152,7 +164,7 @@ func (l *linearization) chooseDeltas(y []float64, h float64) {
 				delta = least
 			}
 			if delta < 1e-290 {
-				delta = sqrtEpsilon
+				delta = sqrtEpsilon * l.unit(i)
 			}
 			l.deltas[i] = math.Copysign(delta, v)
 		}

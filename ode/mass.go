@@ -18,8 +18,6 @@ type massMatrix struct {
 	pattern *sparse.Pattern
 	values  []float64
 	lanes   int
-
-	deltas []float64 // scratch for recoverLost
 }
 
 func (m Radau) check(dim int, _ bool) (err error) {
@@ -54,7 +52,7 @@ func newMassMatrix(m mat.Matrix, dim, lanes int) *massMatrix {
 		given.pattern.EndRow()
 	}
 	pattern := given.pattern.Union(identity(dim).pattern)
-	return &massMatrix{pattern: pattern, values: given.on(pattern), lanes: lanes, deltas: make([]float64, dim*lanes)}
+	return &massMatrix{pattern: pattern, values: given.on(pattern), lanes: lanes}
 }
 
 func identity(dim int) *massMatrix {
@@ -99,35 +97,6 @@ func (m *massMatrix) times(dst, src []float64) {
 	}
 }
 
-// recoverLost takes the differences again with increments on the scale of the whole
-// state, and keeps those that rounding has swallowed the first time. A step cannot
-// make up for them in an algebraic equation, such as y₀ + y₁ = 1 at y₁ = 0.
-func (l *linearization) recoverLost() {
-	m, lanes := l.mass, l.lanes
-	for lane := range lanes {
-		var scale float64
-		for i := lane; i < len(l.y); i += lanes {
-			scale = max(scale, math.Abs(l.y[i]), math.Abs(l.slope[i])*sqrtEpsilon)
-		}
-		for i := lane; i < len(l.y); i += lanes {
-			m.deltas[i] = math.Copysign(max(sqrtEpsilon*cmp.Or(scale, 1), math.Abs(l.deltas[i])), l.deltas[i])
-		}
-	}
-	l.spare = append(l.spare[:0], l.entries...)
-	l.differences(l.spare, m.deltas, l.here())
-	for row := range l.dim {
-		for lane := range lanes {
-			noise := 1e5 * l.rounding(l.entries, row, lane)
-			for e, to := l.pattern.Span(row); e < to; e++ {
-				at, delta := e*lanes+lane, l.deltas[int(l.pattern.Index[e])*lanes+lane]
-				if math.Abs(l.spare[at]*delta) < noise {
-					l.entries[at] = l.spare[at]
-				}
-			}
-		}
-	}
-}
-
 // settle changes the state, but not My, to meet the algebraic equations at the
 // start of a step towards end.
 //
@@ -136,6 +105,7 @@ func (l *linearization) recoverLost() {
 // about hJ times the drift. So the null space of M is never needed.
 func (r *radau) settle(end float64) {
 	const iterations, passes = 50, 5
+	const short = 1e-4 // h, as a share of the quickest time scale
 	n, l := len(r.y), r.lin
 	start, d, ahead, drift := r.z[:n], r.z[n:2*n], r.z[2*n:], r.dw[:n]
 	copy(start, r.y)
@@ -143,12 +113,13 @@ func (r *radau) settle(end float64) {
 	r.prepare(1)
 	r.eval(0, r.y, r.slope)
 	r.failNotFinite(r.slope, ErrNotFinite, "the right-hand side gives %s = %v; check it at this time and state", "f[%d]")
-	longest := 1e-4 * cmp.Or(math.Abs(end-r.t), 1)
+	longest := short * cmp.Or(math.Abs(end-r.t), 1)
 	for it, left := 0, math.Inf(1); it < iterations && (it < 3 || left > 1e-4); it++ {
 		if l.update(longest); r.err != nil {
 			return
 		}
-		h := min(longest, 1e-4/l.fastestRate())
+		h := min(longest, short/l.fastestRate())
+		r.brief = 100 * h
 		if l.factor(h); r.err != nil {
 			return
 		}
@@ -165,11 +136,15 @@ func (r *radau) settle(end float64) {
 		for lane := range r.lanes {
 			r.norm.allowForSums(ahead, lane)
 		}
+		l.foresee(ahead, d, short)
+		if min(longest, short/l.fastestRate()) > 100*h { // M/h has drowned J
+			continue
+		}
 		r.correct(d)
 		left = r.magnitude(d, ahead)
 	}
 	r.haveSlope = false
-	r.checkSettled(start)
+	r.checkSettled(start, ahead)
 }
 
 // correct adds d to the state, but for the components that M holds fixed by
@@ -208,8 +183,8 @@ func (r *radau) correct(d []float64) {
 }
 
 // checkSettled fails the members whose last correction is not within the
-// tolerance, or whose My has changed.
-func (r *radau) checkSettled(start []float64) {
+// tolerance, or whose My has changed by more than the tolerance a little way ahead.
+func (r *radau) checkSettled(start, ahead []float64) {
 	m := r.lin.mass
 	for lane, err := range r.members.errs {
 		settled := r.norm.member(lane) <= 1
@@ -219,37 +194,13 @@ func (r *radau) checkSettled(start []float64) {
 				c := int(m.pattern.Index[e])
 				now, before := r.y[c*r.lanes+lane], start[c*r.lanes+lane]
 				change += m.values[e] * (now - before)
-				allowed += math.Abs(m.values[e]) * (r.norm.tolerance(c, lane, now) + sqrtEpsilon*math.Abs(now-before))
+				allowed += math.Abs(m.values[e]) * (r.norm.tolerance(c, lane, math.Abs(now)+math.Abs(ahead[c*r.lanes+lane])) + sqrtEpsilon*math.Abs(now-before))
 			}
 			settled = settled && math.Abs(change) <= allowed+1e-290
 		}
 		if err == nil && !settled {
 			r.fail(lane, errorAt(r.t, ErrConstraint, "they must determine the variables that Mass leaves free (index 1); "+
-				"if they do, start from a better guess of those"))
+				"if they do, start from a better guess of those, or give AbsTols above their rounding error"))
 		}
 	}
-}
-
-// fastestRate returns the largest ratio of a row of J to that row of M, where that
-// is not zero.
-func (l *linearization) fastestRate() (rate float64) {
-	for row := range l.dim {
-		mass := l.inertia(row)
-		from, to := l.pattern.Span(row)
-		for _, v := range l.entries[from*l.lanes : to*l.lanes] {
-			if r := math.Abs(v) / mass; r > rate && finite.Is(r) {
-				rate = r
-			}
-		}
-	}
-	return rate
-}
-
-// inertia returns the size of a row of M.
-func (l *linearization) inertia(row int) float64 {
-	if l.mass == nil {
-		return 1
-	}
-	from, to := l.mass.pattern.Span(row)
-	return floats.Norm(l.mass.values[from:to], 1)
 }

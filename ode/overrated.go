@@ -21,7 +21,7 @@ func (r *radau) overrated(h float64) bool {
 		}
 		row, lane := i/r.lanes, i%r.lanes
 		if !r.norm.controls(row) || slices.Contains(r.newton.hopeless, lane) || r.members.errs[lane] != nil ||
-			math.Abs(h*v) < l.inertia(row)*r.norm.tolerance(row, lane, r.other[i]) {
+			math.Abs(h*v) < l.inertia(row, lane)*r.norm.tolerance(row, lane, r.other[i]) {
 			continue
 		}
 		if !differenced { // rounding, too, can hold a residual still
@@ -42,7 +42,7 @@ func (r *radau) overrated(h float64) bool {
 // hasFallen reports whether an entry of a row that matters in a step of h is ten
 // times what it is in the spare Jacobian.
 func (l *linearization) hasFallen(row, lane int, h float64) bool {
-	least := l.inertia(row)*math.Abs(l.deltas[row*l.lanes+lane]/h) + 100*l.rounding(l.spare, row, lane)
+	least := l.inertia(row, lane)*math.Abs(l.deltas[row*l.lanes+lane]/h) + 100*l.rounding(l.spare, row, lane)
 	for e, to := l.pattern.Span(row); e < to; e++ {
 		at, delta := e*l.lanes+lane, l.deltas[int(l.pattern.Index[e])*l.lanes+lane]
 		if math.Abs(l.entries[at]*delta) > 10*math.Abs(l.spare[at]*delta)+least {

@@ -56,7 +56,8 @@ type Stepper struct {
 	meter  *effort.Meter   // of the fit that ctx belongs to, or nil
 
 	firstStep, maxStep float64
-	maxSteps           int // 0 for the default
+	brief              float64 // a first step from a scheme whose slope is not the state's derivative, or 0
+	maxSteps           int     // 0 for the default
 	fixed              bool
 	grid, breaks       stops
 	norm               errorNorm

@@ -94,7 +94,7 @@ func (l *linearization) missesEntries(h float64) bool {
 	for row := range l.dim {
 		for lane := range l.lanes {
 			i := row*l.lanes + lane
-			miss, size := f[i]-l.slope[i], l.inertia(row)*math.Abs(l.deltas[i]/h)
+			miss, size := f[i]-l.slope[i], l.inertia(row, lane)*math.Abs(l.deltas[i]/h)
 			for e, to := l.pattern.Span(row); e < to; e++ {
 				j := int(l.pattern.Index[e])*l.lanes + lane
 				term := l.entries[e*l.lanes+lane] * (y[j] - l.y[j])

@@ -10,9 +10,10 @@ import (
 // complex b, in each of its lanes. A singular matrix gives values that are not
 // finite, in its own lane only.
 type Pencil interface {
-	// Factor takes the entries of J. It fails if the context is done or the
-	// factors are too large.
-	Factor(ctx context.Context, a float64, b complex128, jacobian []float64) error
+	// Factor takes the entries of J and, for pivoting, the unit of each unknown in
+	// each lane. It fails if the context is done or the factors are too large. With
+	// pivoting, it reports whether any of the matrices is singular.
+	Factor(ctx context.Context, a float64, b complex128, jacobian, units []float64) (singular bool, err error)
 	// Solve replaces the three rows u, Re v and Im v with x, Re z and Im z.
 	Solve(rows []float64)
 	// Reset forgets the pivots that earlier matrices have led to.

@@ -4,6 +4,8 @@ import (
 	"context"
 	"math"
 	"slices"
+
+	"github.com/holode/holode/internal/finite"
 )
 
 // A pair is a number of the real system with its place-mate in the complex one.
@@ -56,28 +58,41 @@ func (s *scalarPencil) Reset() {
 	}
 }
 
-func (s *scalarPencil) Factor(ctx context.Context, a float64, b complex128, jacobian []float64) error {
+func (s *scalarPencil) Factor(ctx context.Context, a float64, b complex128, jacobian, units []float64) (singular bool, err error) {
 	for l := range s.lanes {
-		f, jacobian := &s.lanes[l], jacobian[l:]
+		f, jacobian, stride := &s.lanes[l], jacobian[l:], len(s.lanes)
 		s.factor(ctx, f, a, b, jacobian)
-		if !s.pivoting || f.stable() {
+		if !s.pivoting || f.stable(units[l:], stride) {
 			continue
 		}
-		p, err := newPlan(ctx, f.matrix, f.blocks, func(e int) float64 { return a*s.mass[e] - jacobian[e*len(s.lanes)] })
+		p, err := newPlan(ctx, f.matrix, f.blocks, func(e int) float64 {
+			return (a*s.mass[e] - jacobian[e*stride]) * units[int(f.matrix.Index[e])*stride+l]
+		})
 		if err != nil {
-			return err
+			return false, err
 		}
 		f.adopt(p)
 		s.factor(ctx, f, a, b, jacobian)
+		singular = singular || !f.stable(units[l:], stride)
 	}
-	return ctx.Err()
+	return singular, ctx.Err()
 }
 
-// stable reports whether no pivot is small beside the rest of its row.
-func (f *factors) stable() bool {
-	return !slices.ContainsFunc(f.above, func(u pair) bool {
-		return !(math.Abs(u.x)+math.Abs(real(u.z))+math.Abs(imag(u.z)) < maxPivotRatio)
-	})
+// stable reports whether no pivot is zero or, in the units of the unknowns, small beside the rest of its row.
+func (f *factors) stable(units []float64, stride int) bool {
+	unit := func(turn int32) float64 { return units[int(f.columns[turn])*stride] }
+	for k, inverse := range f.inverses {
+		for e, to := f.upper.Span(k); e < to; e++ {
+			u := f.above[e]
+			if !((math.Abs(u.x)+math.Abs(real(u.z))+math.Abs(imag(u.z)))*unit(f.upper.Index[e]) < maxPivotRatio*unit(int32(k))) {
+				return false
+			}
+		}
+		if !finite.Is(inverse.x) {
+			return false
+		}
+	}
+	return true
 }
 
 func (s *scalarPencil) factor(ctx context.Context, f *factors, a float64, b complex128, jacobian []float64) {

@@ -70,7 +70,10 @@ func TestPencil(t *testing.T) {
 		}
 		pencil, err := NewPencil(t.Context(), p, mass, lanes, pivoting)
 		must(t, err)
-		must(t, pencil.Factor(t.Context(), a, b, jacobian))
+		singular, err := pencil.Factor(t.Context(), a, b, jacobian, slices.Repeat([]float64{1}, n*lanes))
+		if err != nil || singular {
+			t.Fatalf("singular: %v, error: %v", singular, err)
+		}
 		size := n * lanes
 		want := normals(rng, 3*size)
 		x, got := slices.Clone(want), make([]float64, 3*size)
@@ -186,7 +189,8 @@ func TestCancel(t *testing.T) {
 	cancel()
 	_, _, _, probing := probe(ctx, p)
 	_, planning := NewPencil(ctx, p, mass, 1, false)
-	for _, err := range []error{probing, planning, pencil.Factor(ctx, 1, 1, mass)} {
+	_, factoring := pencil.Factor(ctx, 1, 1, mass, nil)
+	for _, err := range []error{probing, planning, factoring} {
 		if !errors.Is(err, context.Canceled) {
 			t.Errorf("got %v", err)
 		}

@@ -190,14 +190,14 @@ func (a *assembler) substitute(first, end int) {
 
 func (v *vectorPencil) Reset() {}
 
-func (v *vectorPencil) Factor(_ context.Context, a float64, b complex128, jacobian []float64) error {
+func (v *vectorPencil) Factor(_ context.Context, a float64, b complex128, jacobian, _ []float64) (bool, error) {
 	for i, m := range v.mass {
 		s := v.memory[scalars][shifts+3*i:]
 		s[0], s[1], s[2] = a*m, real(b)*m, imag(b)*m
 	}
 	v.memory[entries] = jacobian
 	v.factor.Run(&v.memory, v.lanes)
-	return nil
+	return false, nil
 }
 
 func (v *vectorPencil) Solve(rows []float64) {
