@@ -103,12 +103,6 @@ func walk(s *search.State, draws int, random *rand.Rand, visit func(*search.Stat
 		// larger than what shows by about this factor.
 		hidden = 4
 	)
-	// The walk follows this power of the hypers' posterior. Their prior is broad enough
-	// for sharp features, and so overstates the doubt about functions that have none.
-	power := 1.75
-	if slices.ContainsFunc(s.Prior, func(u *prior.Unknown) bool { return u.Features() > 0 }) {
-		power = 1
-	}
 	widths, places := s.Prior.Hypers()
 	hypers, spare := slices.Concat(widths, places), -floats.Sum(s.Determined)
 	for _, set := range s.Sets {
@@ -135,6 +129,7 @@ func walk(s *search.State, draws int, random *rand.Rand, visit func(*search.Stat
 		}
 		draws -= count
 	}
+	s.Prior.Hedge()
 	last := s.Score()
 	for sweep := range draws * sweeps {
 		for _, h := range hypers {
@@ -143,7 +138,7 @@ func walk(s *search.State, draws int, random *rand.Rand, visit func(*search.Stat
 			if h.Lo <= h.Value && h.Value <= h.Hi {
 				cost = s.Score()
 			}
-			if cost < last+2*random.ExpFloat64()/power {
+			if cost < last+2*random.ExpFloat64() {
 				last, h.Step = cost, h.Step*1.2
 			} else {
 				h.Value, h.Step = from, h.Step/1.1

@@ -19,23 +19,22 @@ type Hyper struct {
 	Value, Lo, Hi float64
 	Step          float64 // a change that matters, or 0 if it is fixed
 	Mean, Width   float64 // of its own prior, or 0 if that is flat
+	Freedom       float64 // of that prior, which is a Student distribution so that data can overrule it
 }
 
 // NewHyper returns a hyper at its mean.
 func NewHyper(mean, width, step float64) Hyper {
-	const reach = 12 // e¹² is past any size or odds that matter
-	return Hyper{mean, mean - reach, mean + reach, step, mean, width}
+	const reach, freedom = 12, 4 // e¹² is past any size or odds that matter
+	return Hyper{mean, mean - reach, mean + reach, step, mean, width, freedom}
 }
 
-// Cost returns −2 ln of the hyper's own prior, over that at its mean. This is a
-// Student distribution, so that data can overrule it.
+// Cost returns −2 ln of the hyper's own prior, over that at its mean.
 func (h *Hyper) Cost() float64 {
-	const freedom = 4
 	if h.Width == 0 {
 		return 0
 	}
 	off := (h.Value - h.Mean) / h.Width
-	return (freedom + 1) * math.Log1p(off*off/freedom)
+	return (h.Freedom + 1) * math.Log1p(off*off/h.Freedom)
 }
 
 // Ratio returns the number whose logit is the hyper.
@@ -139,6 +138,19 @@ func (p Prior) Forget(quantile float64) {
 	for _, h := range widths {
 		if h.Step > 0 {
 			h.Value = max(h.Lo, h.Mean+h.Width*distuv.UnitNormal.Quantile(quantile))
+		}
+	}
+}
+
+// Hedge gives the size and the ratio of each smooth part the Cauchy priors that bands are
+// drawn under. Their core keeps one term that is small by chance from passing for the end of
+// a series, and their tails hold polynomials and bumps. A search would stick in those tails.
+func (p Prior) Hedge() {
+	const size, rate = 2, 0.7 // their widths, which are calibrated
+	for _, u := range p {
+		if smooth := &u.parts[0]; smooth.size.Step > 0 {
+			smooth.size.Width, smooth.size.Freedom = size, 1
+			smooth.rate.Width, smooth.rate.Freedom = rate, 1
 		}
 	}
 }
