@@ -79,6 +79,9 @@ func FitCurves(ctx context.Context, curves []Curve, settings *FitSettings) (*hol
 	result, err := fitter(func(s FitSettings, rough bool) (*holo.Result, error) {
 		p := problem(s, rough)
 		s.scaleOdd(&p, scale.Model)
+		if rest := &p.Functions[1]; rough { // a curve hardly shows how its terms fall, so they allow for a narrow bump
+			rest.Scale, rest.Decay, rest.MinDecay = 0.12, 0.88, 0.85
+		}
 		return holo.Fit(ctx, p, nil)
 	}).blend(ctx, s, first...)
 	if result == nil {
