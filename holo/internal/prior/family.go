@@ -161,14 +161,15 @@ func (u *Unknown) AddFeatures(count int, determined float64) bool {
 	return true
 }
 
-// AddScatter lets the function differ from a smooth one at each of its nodes on
-// its own, and reports whether it has nodes that the knots can part. The guess takes
-// on such a scatter at random, of shake times the expected size.
-func (u *Unknown) AddScatter(random *rand.Rand, shake float64) bool {
+// Layered reports whether the function has nodes that the knots can part.
+func (u *Unknown) Layered() bool {
+	return len(u.Nodes) >= 2 && len(u.Nodes) <= knotPieces/2 && u.Spec.Size == 0
+}
+
+// addScatter lets a layered function differ from a smooth one at each of its nodes on
+// its own. The guess takes on such a scatter at random, of shake times the expected size.
+func (u *Unknown) addScatter(random *rand.Rand, shake float64) {
 	n := len(u.Nodes)
-	if n < 2 || n > knotPieces/2 || u.Spec.Size > 0 || len(u.parts) > 1 {
-		return false
-	}
 	u.add(Part{Terms: &Terms{Count: n}, size: NewHyper(math.Log(uneven), 2, 1), rate: Hyper{Value: math.Inf(1)}})
 	guess, width := u.Spline(u.base), (slices.Max(u.Nodes)-slices.Min(u.Nodes))/float64(2*n-2)
 	u.parts[1].Terms = u.space.sample(n, func(dst []float64, t float64) {
@@ -181,7 +182,6 @@ func (u *Unknown) AddScatter(random *rand.Rand, shake float64) bool {
 	for term := range slices.Chunk(u.parts[1].Coef, u.Size()) {
 		floats.AddScaled(u.base, shake*uneven*random.NormFloat64(), term)
 	}
-	return true
 }
 
 // add gives the unknown a further part, and with that a spline with knots.

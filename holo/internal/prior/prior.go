@@ -8,6 +8,7 @@ package prior
 
 import (
 	"math"
+	"math/rand/v2"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -130,6 +131,30 @@ func (p Prior) Hypers() (widths, places []*Hyper) {
 		}
 	}
 	return widths, places
+}
+
+// offsets are those of the other guesses of a function, in its scale.
+var offsets = []float64{0, 2, -1, 6}
+
+// Guesses returns the number that [Prior.Displace] has.
+func Guesses(layered bool) int {
+	if layered {
+		return 24 // since annealing leads to the false minimum nearest the guess
+	}
+	return len(offsets)
+}
+
+// Displace moves new unknowns to their k-th guess, of which the first is their own. Functions
+// are shifted or, if they are layered, get weights that scatter at random.
+func (p Prior) Displace(layered bool, k int, random *rand.Rand) {
+	const shake = 2
+	for _, u := range p {
+		if layered && u.Layered() {
+			u.addScatter(random, shake*float64(min(k, 1)))
+		} else if !layered && !u.Number {
+			u.Theta[0] = offsets[k] * u.Scale
+		}
+	}
 }
 
 // Forget puts the widths back to a quantile of what was expected before any data.

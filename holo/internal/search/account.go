@@ -120,7 +120,7 @@ func (f *Finder) suspect(ctx context.Context) {
 	if s.slips == nil || s.slips[0].Cost > s.Cost-2*Clear {
 		return
 	}
-	rest := s.slips[0].afresh(0)
+	rest := s.slips[0].afresh()
 	if err := rest.run(ctx, nil, maxSteps/3); err == nil && rest.Cost < s.Cost-2*Decisive && f.Explains(rest) {
 		s.Slip = s.slips[0].Slip
 	}

@@ -55,19 +55,17 @@ func (f Finder) Find(ctx context.Context, unknowns prior.Prior, sets []*Set) (*S
 		s.Excess = s.Signal
 	}
 	f.best = &State{Prior: unknowns, Sets: sets}
-	if err := f.best.run(ctx, f.Abandon, min(f.Steps, 2*maxSteps)); err == nil {
+	err := f.best.run(ctx, f.Abandon, min(f.Steps, 2*maxSteps))
+	if err == nil {
 		f.best.explains = f.Explains(f.best)
+		f.noise(ctx)
 	} else {
 		f.best.Cost = math.Inf(1)
-		f.restart(ctx)
-		if math.IsInf(f.best.Cost, 1) {
-			return nil, err
-		}
 	}
-	f.noise(ctx)
 	f.restart(ctx)
-	f.insist(ctx)
-	f.scatter(ctx)
+	if math.IsInf(f.best.Cost, 1) {
+		return nil, err
+	}
 	f.enrich(ctx)
 	f.noise(ctx)
 	if f.Restarts {
@@ -105,42 +103,45 @@ func (f *Finder) try(ctx context.Context, other *State, steps int) {
 	}
 }
 
-// restart tries other starts after a gross misfit, which may be no more than a local
-// minimum, or if the first cannot be solved.
+// restart starts over from other guesses for as long as the best state may be a false
+// minimum. Each anneals all the way before it is free to choose its noise, since far from
+// the truth the evidence may take the whole misfit for noise, and stop there.
 func (f *Finder) restart(ctx context.Context) {
-	gross := func(s *Set) bool { return s.R == nil || s.Relative() > likelihood.Numerical }
-	for _, offset := range []float64{2, -1, 6} {
-		if f.Restarts && !f.best.explains && slices.ContainsFunc(f.best.Sets, gross) {
-			f.try(ctx, f.best.afresh(offset), maxSteps/3)
+	first, random := f.best, rand.New(rand.NewPCG(1, 1))
+	layered := f.Knots && slices.ContainsFunc(first.Prior, (*prior.Unknown).Layered)
+	for try := 0; f.Restarts && f.best.Steps < f.Steps && try < prior.Guesses(layered) && f.lost(layered, try); try++ {
+		other := first.afresh()
+		other.Prior.Displace(layered, try, random)
+		other.forced = true
+		err := other.run(ctx, f.Abandon, min(maxSteps/2, f.Steps-f.best.Steps))
+		f.best.Steps += other.Steps
+		if err == nil {
+			f.try(ctx, other.Clone(), maxSteps/3)
 		}
 	}
-}
-
-// insist anneals all the way after a misfit whose noise only the residuals tell. Far from
-// the truth, the evidence may take the whole of a short table for noise, and stop there.
-func (f *Finder) insist(ctx context.Context) {
-	unheard := func(s *Set) bool { return s.Sparse && s.Relative() > likelihood.Numerical }
-	if !f.Restarts || f.best.explains || f.best.Steps >= f.Steps || !slices.ContainsFunc(f.best.Sets, unheard) {
-		return
-	}
-	other := f.best.afresh(0)
-	other.forced = true
-	err := other.run(ctx, f.Abandon, min(maxSteps/3, f.Steps-f.best.Steps))
-	f.best.Steps += other.Steps
-	if err == nil {
-		f.try(ctx, other.Clone(), maxSteps/3) // which is free to choose its noise again
+	if layered && !f.best.explains && !math.IsInf(first.Cost, 1) { // wild weights are no better a picture of a misfit
+		first.Steps, f.best = f.best.Steps, first
 	}
 }
 
-// afresh returns a state that starts over, with each function so many of its
-// scales from its guess.
-func (s *State) afresh(offset float64) *State {
+// lost reports whether the best state may be a false minimum: it is a misfit past any
+// solver's error. Layer weights have such minima at any residual well above the noise,
+// and rough ones are worth one try in any case.
+func (f *Finder) lost(layered bool, try int) bool {
+	const far = 10
+	s := f.best
+	if layered {
+		above := func(set *Set) bool { return !set.Sparse && !set.Loss && set.Excess > far }
+		return !s.explains || slices.ContainsFunc(s.Sets, above) || try == 0 && slices.ContainsFunc(s.Prior, (*prior.Unknown).Rough)
+	}
+	return !s.explains && slices.ContainsFunc(s.Sets, func(set *Set) bool { return set.R == nil || set.Relative() > likelihood.Numerical })
+}
+
+// afresh returns a state that starts over from the guesses.
+func (s *State) afresh() *State {
 	c := s.Clone()
 	for k, u := range c.Prior {
 		c.Prior[k] = prior.New(u.Spec)
-		if !u.Number {
-			c.Prior[k].Theta[0] = offset * u.Scale
-		}
 	}
 	for _, set := range c.Sets {
 		set.Excess, set.finest = set.Signal, 0
@@ -158,33 +159,6 @@ func (f *Finder) noise(ctx context.Context) {
 		if i >= 0 && others[i].Cost < f.bar() {
 			f.try(ctx, others[i].Clone(), maxSteps/6)
 		}
-	}
-}
-
-// scatter tries a prior under which a rough function differs from node to node.
-// That has false minima, and annealing leads to the one nearest the guess. So until
-// the noise is reached, it anneals all the way towards guesses that scatter at random.
-func (f *Finder) scatter(ctx context.Context) {
-	const (
-		tries, shake = 24, 2
-		reached      = 10 // an excess past which a minimum may be false, however small the residuals
-	)
-	doubtful := func(s *Set) bool { return !f.best.explains || !s.Sparse && !s.Loss && s.Excess > reached }
-	random, smooth := rand.New(rand.NewPCG(1, 1)), f.best
-	layered := slices.ContainsFunc(smooth.Prior, func(u *prior.Unknown) bool { return u.Nodes != nil })
-	for try := 0; f.Knots && layered && try < tries && (try == 0 || slices.ContainsFunc(f.best.Sets, doubtful)); try++ {
-		other, added := smooth.afresh(0), false
-		for k, u := range smooth.Prior {
-			added = (u.Rough() || !smooth.explains) && other.Prior[k].AddScatter(random, shake*float64(min(try, 1))) || added
-		}
-		if !added {
-			return
-		}
-		other.forced = try > 0
-		f.try(ctx, other, maxSteps/2)
-	}
-	if !f.best.explains { // wild weights are no better a picture of a misfit
-		smooth.Steps, f.best = f.best.Steps, smooth
 	}
 }
 

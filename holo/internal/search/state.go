@@ -1,8 +1,8 @@
 // Package search finds the likeliest model, prior and noise.
 //
 // A run anneals: it starts with the noise set far too high, where only the first
-// terms of a series matter, and lowers it with the residuals. [Find] then runs other
-// families of priors and of noise where they may do better, and keeps the likeliest.
+// terms of a series matter, and lowers it with the residuals. [Finder.Find] then runs other
+// noises, guesses and families of priors where they may do better, and keeps the likeliest.
 package search
 
 import (
