@@ -108,6 +108,10 @@ type Column struct {
 	// Pole says that the quantity has a simple pole at X = 0, where it can have
 	// no value. The [Predictor] then gives X times it, which is smooth.
 	Pole bool
+
+	// Unit tells apart columns that are in different units. Only those with the same,
+	// such as the parts of a complex value, are compared by their absolute size.
+	Unit int
 }
 
 // A Binder returns the predictor, at the points x, of models that have the same

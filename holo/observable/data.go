@@ -110,7 +110,7 @@ func (d Data) checked() (Data, error) {
 		if given[k].Values == nil {
 			d.Columns[k] = holo.Column{Values: slices.Repeat([]float64{math.NaN()}, rows)}
 		}
-		d.Columns[k].Pole = c.Pole
+		d.Columns[k].Pole, d.Columns[k].Unit = c.Pole, c.Output
 		for i, v := range given[k].Values {
 			if c.Pole && d.Inputs[0].Values[i] == 0 && !math.IsNaN(v) {
 				return d, fmt.Errorf("%s has %s = %v at %s = 0, where it has a pole; leave that cell empty", d.place(i), c.Symbol, v, o.Inputs[0].Label())

@@ -95,7 +95,7 @@ func Load(text string, settings *Settings) (*observable.Observable, error) {
 		Name: name, Title: cmp.Or(p.Title, name), Source: text, Equation: strings.Join(p.Equations, "; "),
 		Functions: p.functions, Numbers: p.numbers, Curves: p.curves(st), Bind: p.bind, Forward: p.forward, Confirm: p.confirm,
 		Analytic: len(p.Shoot) == 0, Exact: p.Cut.Layers > 0,
-		Advice: "check the equations, their conditions and the units of the data, or try another guess",
+		Advice: "check the equations, their conditions and the units of the data, or try another guess, which also sets the size that is expected",
 	}
 	for _, input := range p.Inputs {
 		o.Inputs = append(o.Inputs, observable.Input{Name: input})

@@ -6,6 +6,8 @@ import (
 	"math/rand/v2"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/holode/holode/holo"
 	"github.com/holode/holode/holo/internal/trial"
 	"github.com/holode/holode/holo/observable"
@@ -86,5 +88,27 @@ func TestARowIsNoSlipForHidingTheScatter(t *testing.T) {
 	}
 	if mu := fit(t, d).Scalar("mu"); math.Abs(mu.Value-1.5) > 3*mu.Error {
 		t.Errorf("mu is %v, want 1.5", mu)
+	}
+}
+
+func TestOutputsCountAlikeInAnyUnits(t *testing.T) {
+	x := trial.Span(0.2, 2, 10)
+	var errors []float64
+	for _, unit := range []string{"1", "1e30"} {
+		text := brief("0; k", "m' = z^2*F; p' = -F*p", "m = 0; p = 1", "mass = "+unit+"*m; pressure = p", "[functions.F]\nrange = [0, 2]\nguess = 1")
+		columns, o := trial.Must(load(t, text, set("F=1 + sin(2*z)/2")).Solve(t.Context(), nil, x)), load(t, text, nil)
+		random := rand.New(rand.NewPCG(1, 1))
+		d := o.NewData(x, holo.Column{Values: columns[0]}, holo.Column{Values: columns[1]})
+		for i := range x {
+			columns[0][i] *= 1 + 1e-4*random.NormFloat64()
+			columns[1][i] *= 1 + 1e-4*random.NormFloat64()
+		}
+		errors = append(errors, fit(t, d).At("F", 1)[0].Error)
+		floats.Scale(2, columns[1])
+		_, err := observable.Fit(t.Context(), nil, d)
+		trial.Misfit(t, "", err)
+	}
+	if math.Abs(errors[1]/errors[0]-1) > 0.1 {
+		t.Errorf("the errors of F(1) are %v", errors)
 	}
 }

@@ -31,7 +31,7 @@ func (t Table) Is(u Table) bool {
 	return t.Inputs == u.Inputs && t.Sampling == u.Sampling && t.Slack == u.Slack && t.Analytic == u.Analytic && t.Exact == u.Exact && t.Loss == u.Loss &&
 		equal(t.X, u.X) && equal(t.Sample, u.Sample) && slices.EqualFunc(t.Covariance, u.Covariance, equal) &&
 		slices.EqualFunc(t.Columns, u.Columns, func(a, b Column) bool {
-			return a.Pole == b.Pole && equal(a.Values, b.Values) && equal(a.Errors, b.Errors) && equal(a.Steps, b.Steps)
+			return a.Pole == b.Pole && a.Unit == b.Unit && equal(a.Values, b.Values) && equal(a.Errors, b.Errors) && equal(a.Steps, b.Steps)
 		})
 }
 
@@ -39,6 +39,7 @@ func (t Table) Is(u Table) bool {
 type Column struct {
 	Values, Errors, Steps []float64
 	Pole                  bool
+	Unit                  int
 }
 
 // Data are a table made ready for fitting. Its rows are sorted into series, which
@@ -88,7 +89,7 @@ func (d *Data) measure() error {
 			}
 		}
 		old := Gather(d.Origin, m.Rows)
-		m.x, m.Column = Gather(d.along, m.Rows), Column{Gather(c.Values, old), Gather(c.Errors, old), Gather(c.Steps, old), c.Pole}
+		m.x, m.Column = Gather(d.along, m.Rows), Column{Gather(c.Values, old), Gather(c.Errors, old), Gather(c.Steps, old), c.Pole, c.Unit}
 		if len(m.Rows) > 0 {
 			d.Measured, d.Count = append(d.Measured, m), d.Count+len(old)
 		}

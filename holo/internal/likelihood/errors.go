@@ -33,6 +33,8 @@ type Measured struct {
 	Index  int   // among the table's columns
 	Rows   []int // the new row of each value
 
+	Scale float64 // the size of the largest column in its unit
+
 	Source  Source
 	Sigma   []float64 // the standard errors; for FromResiduals, the least that they can be
 	Ceiling float64   // the most that they can be, over Sigma
@@ -67,19 +69,23 @@ func (m *Measured) size() float64 {
 }
 
 func (d *Data) findErrors() {
-	var largest, noisiest float64
+	largest, noisiest := map[int]float64{}, 0.0
 	for _, m := range d.Measured {
-		largest = max(largest, m.size())
+		largest[m.Unit] = max(largest[m.Unit], m.size())
 	}
-	parallel.Each(len(d.Measured), func(k int) { d.columnErrors(d.Measured[k], cmp.Or(d.Measured[k].size(), largest, 1), largest) })
+	parallel.Each(len(d.Measured), func(k int) {
+		m := d.Measured[k]
+		m.Scale = cmp.Or(largest[m.Unit], 1)
+		d.columnErrors(m, cmp.Or(m.size(), m.Scale))
+	})
 	for _, m := range d.Measured {
-		noisiest = max(noisiest, median(m.Sigma))
+		noisiest = max(noisiest, median(m.Sigma)/m.Scale)
 		d.Given, d.Sparse = d.Given || m.Source == FromErrors, d.Sparse || m.Source == FromResiduals
 	}
 	for _, m := range d.Measured {
 		// With nothing to go by, no column should count for much more than another.
 		if m.Source == FromResiduals && d.Slack == 0 {
-			raise := min(noisiest/median(m.Sigma), m.Ceiling)
+			raise := min(noisiest*m.Scale/median(m.Sigma), m.Ceiling)
 			floats.Scale(raise, m.Sigma)
 			m.Ceiling /= raise
 		}
@@ -99,14 +105,14 @@ func (d *Data) total() {
 	}
 }
 
-// columnErrors finds those of a column of some size. The table's largest rounds the others.
-func (d *Data) columnErrors(m *Measured, size, largest float64) {
+// columnErrors finds those of a column of some size. The largest in its unit rounds the others.
+func (d *Data) columnErrors(m *Measured, size float64) {
 	m.Source, m.Ceiling, m.DOF, m.Sigma = FromLoss, 1, math.Inf(1), slices.Repeat([]float64{1}, len(m.Rows))
 	if d.Loss {
 		return
 	}
 	for k, y := range m.Values {
-		m.Sigma[k] = max(rounding*max(math.Abs(y), size, largest/8), m.step(k)/math.Sqrt(12))
+		m.Sigma[k] = max(rounding*max(math.Abs(y), size, m.Scale/8), m.step(k)/math.Sqrt(12))
 	}
 	switch given := slices.DeleteFunc(slices.Clone(m.Errors), func(e float64) bool { return !(e > 0) }); {
 	case len(given) > 0:

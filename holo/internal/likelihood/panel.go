@@ -153,7 +153,12 @@ func (d *Data) resolves(p *panel, v []float64, tol float64) bool {
 		if !p.interpolated || p.depth == maxDepth || list == nil {
 			continue
 		}
-		size := max(floats.Norm(v[:nodes*len(d.Columns)], math.Inf(1)), math.Abs(list[0].centre)) // a first guess may predict nothing but rounding
+		size := math.Abs(list[0].centre) // a first guess may predict nothing but rounding
+		for i, value := range v[:nodes*len(d.Columns)] {
+			if d.Columns[i%len(d.Columns)].Unit == d.Measured[k].Unit {
+				size = max(size, math.Abs(value))
+			}
+		}
 		coef := series(v[d.Measured[k].Index:], len(d.Columns))
 		tail, earlier := RMS(coef[nodes-3:]), RMS(coef[nodes-9:nodes-6])
 		// A series that has levelled off on rounding gains nothing from a split.

@@ -56,7 +56,7 @@ func (d *Data) follow(law law) {
 	const knee = 1. / 16 // of a column's size, under which a value has no less noise
 	shapes, scale := make([][]float64, len(d.Measured)), 0.0
 	for c, m := range d.Measured {
-		shapes[c] = slices.Repeat([]float64{1}, len(m.Values))
+		shapes[c] = slices.Repeat([]float64{m.Scale}, len(m.Values))
 		for k, least := 0, knee*cmp.Or(median(m.Values), m.size(), 1); law == relative && k < len(m.Values); k++ {
 			shapes[c][k] = math.Hypot(m.Values[k], least)
 		}

@@ -96,11 +96,14 @@ func implausible(s *search.State) string {
 // judge weighs the residuals of a set, to which the model has fitted so many directions.
 func judge(s *search.Set, directions float64) (Report, float64, Fault) {
 	r, fault := Report{Fitted: s.Fitted(s.Out), Correlated: s.Covaries() || s.Noise.Kind != likelihood.Plain}, Fault{Row: -1}
-	var residuals, values, noise, ceiling, noiseDOF float64 // sums of squares, but for the last
+	var residuals, noise, ceiling, noiseDOF float64 // sums of squares, but for the last
+	var scaled, values float64                      // those of the residuals and the values, over the size of their unit
 	for _, m := range s.Measured {
 		off := likelihood.Gather(r.Fitted[m.Index], m.Rows)
 		floats.Sub(off, m.Values)
-		residuals, values, noise = residuals+floats.Dot(off, off), values+floats.Dot(m.Values, m.Values), noise+floats.Dot(m.Sigma, m.Sigma)*m.Ceiling*m.Ceiling
+		squares, unit := floats.Dot(off, off), m.Scale*m.Scale
+		residuals, noise = residuals+squares, noise+floats.Dot(m.Sigma, m.Sigma)*m.Ceiling*m.Ceiling
+		scaled, values = scaled+squares/unit, values+floats.Dot(m.Values, m.Values)/unit
 		if k := outlier(m, off); k >= 0 && !s.Loss {
 			fault.Row, fault.Cause = s.Origin[m.Rows[k]], fmt.Sprintf("lies %.3g from the fit, far more than its neighbours: correct it or leave it out", math.Abs(off[k]))
 		} else if fault.Row < 0 && twoValued(m.Scatter) {
@@ -113,7 +116,7 @@ func judge(s *search.Set, directions float64) (Report, float64, Fault) {
 		}
 	}
 	count := float64(s.Count)
-	r.Residual, r.Relative, fault.Noise = math.Sqrt(residuals/count), math.Sqrt(residuals/cmp.Or(values, math.Inf(1))), math.Sqrt(noise/count)
+	r.Residual, r.Relative, fault.Noise = math.Sqrt(residuals/count), math.Sqrt(scaled/cmp.Or(values, math.Inf(1))), math.Sqrt(noise/count)
 
 	scale, wrong := r.weigh(s, max(count-directions, 1), ceiling, noiseDOF)
 	switch {
