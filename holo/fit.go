@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -79,7 +80,11 @@ func (p Problem) search(ctx context.Context, start *Model, finder search.Finder,
 		sets = append(sets, set)
 	}
 	start = cmp.Or(start, &Model{})
+	steady := !slices.ContainsFunc(p.Data, func(d Data) bool { return !d.Steady })
 	for _, u := range unknowns {
+		if steady { // or else the first step needs a new predictor anyway
+			u.Reserve()
+		}
 		if v, ok := start.Scalars[u.Name]; ok && u.Number {
 			u.Follow(metricfn.Constant(v))
 		} else if f := start.Functions[u.Name]; f != nil && !u.Number {

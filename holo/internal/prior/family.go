@@ -12,6 +12,7 @@ import (
 // The sizes of a series and of its spline.
 const (
 	firstTerms   = 10
+	extraTerms   = 4  // terms to spare, since each change needs a new predictor
 	safeTerms    = 24 // of a polynomial, whose Bernstein form loses a bit with each
 	maxTerms     = 36 // if they fall fast enough to make up for that
 	featureTerms = 14
@@ -93,6 +94,14 @@ func (u *Unknown) part(k int) *Part {
 	return p
 }
 
+// Reserve gives a new unknown the space that nearly every series grows into after one
+// step, which spares a predictor for it.
+func (u *Unknown) Reserve() {
+	terms := len(u.Theta)
+	u.resize(terms + extraTerms + 1)
+	u.Theta, u.parts[0].Terms = u.Theta[:terms], u.space.sample(terms, chebyshev)
+}
+
 // resize gives the smooth part as near to so many terms as its limits allow.
 func (u *Unknown) resize(terms int) {
 	old, extra := u.parts[0].Count, spare(u.Conditions)
@@ -116,18 +125,17 @@ func (u *Unknown) moveTo(degree, pieces int) {
 func (u *Unknown) Adapt(determined []float64) (changed bool) {
 	const (
 		negligible = 1e-3 // of the last determined term
-		slack      = 4    // terms to spare, since each change needs a new predictor
 		unsafe     = 0.55 // a ratio that does not make up for the Bernstein form
 	)
 	p, old := &u.parts[0], u.parts[0].Count
 	// A function that lies far from its guess may vary all the more.
 	p.size.Mean = math.Log(variation * math.Hypot(u.Scale, u.Theta[0]))
-	wanted, most := int(floats.Sum(determined[:old])+max(math.Log(negligible)/math.Log(p.rate.Ratio()), slack-1)+0.5), maxTerms
+	wanted, most := int(floats.Sum(determined[:old])+max(math.Log(negligible)/math.Log(p.rate.Ratio()), extraTerms-1)+0.5), maxTerms
 	if p.rate.Ratio() > unsafe {
 		most = max(safeTerms, old)
 	}
-	if wanted > old && old < min(most, u.MaxSize) || wanted < old-2*slack {
-		u.resize(min(wanted+slack, old+slack+1, most))
+	if wanted > old && old < min(most, u.MaxSize) || wanted < old-2*extraTerms {
+		u.resize(min(wanted+extraTerms, old+extraTerms+1, most))
 	}
 	return p.Count != old
 }
