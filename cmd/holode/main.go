@@ -12,6 +12,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime"
 	"runtime/debug"
 	"strings"
 	"syscall"
@@ -30,7 +31,17 @@ const (
 // Left alone, the heap would grow to twice what the largest tables need.
 const heapGoal = 1600 << 20
 
+// ballast returns memory that is never touched. While it is alive, the collector lets as
+// much garbage be. From Go's own floor of 4 MB it would take a quarter of a short fit's time.
+func ballast() []byte {
+	if os.Getenv("GOGC") != "" {
+		return nil
+	}
+	return make([]byte, 16<<20)
+}
+
 func main() {
+	defer runtime.KeepAlive(ballast())
 	if os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetMemoryLimit(heapGoal)
 	}

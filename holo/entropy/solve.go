@@ -1,15 +1,14 @@
 package entropy
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"math"
-	"runtime"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/holode/holode/holo/observable"
+	"github.com/holode/holode/internal/parallel"
 	"github.com/holode/holode/internal/shoot"
 	"github.com/holode/holode/metricfn"
 )
@@ -74,7 +73,6 @@ func inFit(tol float64) accuracy { return accuracy{tol, math.Sqrt(tol) / 10, 8, 
 
 // eachSurface calls visit, from several goroutines, with the least surface of each width.
 func eachSurface(ctx context.Context, h metricfn.Blackening, n int, widths []float64, a accuracy, visit func(i int, s *surface)) error {
-	const chunk = 256
 	if err := h.Check(); err != nil {
 		return fmt.Errorf("1/B²: %w", err)
 	}
@@ -83,25 +81,29 @@ func eachSurface(ctx context.Context, h metricfn.Blackening, n int, widths []flo
 		return errors.New("1/B² is too rough for a fit to follow")
 	}
 	survey := newSurvey(first, min(64+len(widths)/16, 512))
-	run := func(s *surface, from int) error {
-		for i := from; i < min(from+chunk, len(widths)) && ctx.Err() == nil; i++ {
-			survey.least(s, widths[i], a.miss)
-			if math.IsNaN(s.bulk) {
-				return fmt.Errorf("1/B² is not positive on the surface of width %v", widths[i])
-			}
-			visit(i, s)
+	return first.each(len(widths), func(s *surface, i int) error {
+		if err := ctx.Err(); err != nil {
+			return err
 		}
-		return ctx.Err()
-	}
-	if len(widths) <= chunk {
-		return run(first, 0)
-	}
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for from := 0; from < len(widths); from += chunk {
-		group.Go(func() error { return run(first.clone(), from) })
-	}
-	return group.Wait()
+		survey.least(s, widths[i], a.miss)
+		if math.IsNaN(s.bulk) {
+			return fmt.Errorf("1/B² is not positive on the surface of width %v", widths[i])
+		}
+		visit(i, s)
+		return nil
+	})
+}
+
+// each calls do so many times on all cores, with clones of s, and returns the first error.
+func (s *surface) each(count int, do func(s *surface, i int) error) error {
+	run := max(16, count/256)
+	errs := make([]error, (count+run-1)/run)
+	parallel.Each(len(errs), func(k int) {
+		for i, own := k*run, s.clone(); i < min((k+1)*run, count) && errs[k] == nil; i++ {
+			errs[k] = do(own, i)
+		}
+	})
+	return cmp.Or(errs...)
 }
 
 // A survey lists surfaces from the boundary to the horizon. It keeps the square
@@ -117,9 +119,13 @@ func newSurvey(s *surface, count int) survey {
 		if k < count {
 			depth = math.Atanh(math.Sqrt(float64(k) / float64(count)))
 		}
-		s.move(depth)
-		marks = append(marks, mark{depth, math.Sqrt(s.width)})
+		marks = append(marks, mark{depth: depth})
 	}
+	_ = s.each(len(marks)-1, func(s *surface, i int) error {
+		s.move(marks[i+1].depth)
+		marks[i+1].root = math.Sqrt(s.width)
+		return nil
+	})
 	return marks
 }
 

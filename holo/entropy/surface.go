@@ -111,7 +111,11 @@ func (s *surface) rounding() float64 {
 
 // clone returns a surface with memory of its own.
 func (s *surface) clone() *surface {
-	return &surface{h: s.h, n: s.n, empty: s.empty, params: s.params, breaks: s.breaks, pieces: s.pieces}
+	c := *s
+	for _, list := range []*[]float64{&c.edges, &c.z, &c.g, &c.weight, &c.lapse, &c.basis} {
+		*list = make([]float64, 0, len(*list))
+	}
+	return &c
 }
 
 // move computes the surface of the given depth.

@@ -53,7 +53,7 @@ func (c Condensate) data(uses []string, radius float64) holo.Data {
 		},
 	}
 	return holo.Data{
-		Name: cmp.Or(c.Name, "the condensate"), X: c.Mass, Columns: []holo.Column{c.Value}, Uses: uses, Analytic: true, Bind: r.bind,
+		Name: cmp.Or(c.Name, "the condensate"), X: c.Mass, Columns: []holo.Column{c.Value}, Uses: uses, Analytic: true, Steady: true, Bind: r.bind,
 		Slack: slack, Lines: c.Lines, Covariance: c.Covariance, Sampling: c.Sampling, Sample: c.Sample,
 	}
 }

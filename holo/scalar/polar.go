@@ -182,7 +182,7 @@ func (p *polar) data(c Curve, uses []string) holo.Data {
 		},
 	}
 	return holo.Data{
-		Name: cmp.Or(c.Name, "the response curve"), X: p.along, Columns: []holo.Column{p.across}, Uses: uses, Analytic: true, Bind: r.bind,
+		Name: cmp.Or(c.Name, "the response curve"), X: p.along, Columns: []holo.Column{p.across}, Uses: uses, Analytic: true, Steady: true, Bind: r.bind,
 		Lines: c.Lines, Covariance: p.covariance, Sampling: c.Sampling, Sample: c.Sample,
 	}
 }

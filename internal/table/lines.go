@@ -7,6 +7,7 @@ import (
 	"io"
 	"regexp"
 	"strings"
+	"unsafe"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -49,7 +50,8 @@ func readLines(r io.Reader) ([]line, error) {
 	if len(data) > maxBytes {
 		return nil, fmt.Errorf("larger than the limit of %d MiB; thin or bin the data", maxBytes>>20)
 	}
-	all := strings.ReplaceAll(strings.ReplaceAll(string(data), "\r\n", "\n"), "\r", "\n")
+	all := unsafe.String(unsafe.SliceData(data), len(data)) // a copy would double the memory
+	all = strings.ReplaceAll(strings.ReplaceAll(all, "\r\n", "\n"), "\r", "\n")
 	if m := listStart.FindStringSubmatch(all); m != nil {
 		if strings.Count(all, "{") != strings.Count(all, "}") {
 			return nil, errors.New("the braces of the list do not match; the file may be cut short")

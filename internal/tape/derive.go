@@ -85,12 +85,21 @@ func Derivative(of, by *Node) *Node {
 	if by.op == opConst {
 		return invalid(errors.New("cannot differentiate by a constant"))
 	}
-	return Tangents([]*Node{of}, func(n *Node) *Node {
-		if n == by || n.op == opVar && *n == *by {
-			return one
+	return Derivatives([]*Node{of}, []*Node{by})[0][0]
+}
+
+// Derivatives is [Derivative] for all the roots, by each of some nodes that are not constant.
+func Derivatives(roots, by []*Node) [][]*Node {
+	directions := make([]func(*Node) *Node, len(by))
+	for k, by := range by {
+		directions[k] = func(n *Node) *Node {
+			if n == by || n.op == opVar && *n == *by {
+				return one
+			}
+			return nil
 		}
-		return nil
-	})[0][0]
+	}
+	return Tangents(roots, directions...)
 }
 
 // A Leaf is a variable, a curve whose parameters are reached through its Grad, or

@@ -50,6 +50,7 @@ func schedule(to, roots []*Node, isScalar func(*Node) bool) *scheduler {
 			s.home[n] = to[i]
 		}
 	}
+	s.steps = make([]step, 0, len(s.uses))
 	for i, n := range roots {
 		switch {
 		case to[i] == nil:

@@ -80,9 +80,10 @@ func (s System) Regular(point float64) System {
 
 		// The step δ solves (1 − εJ)δ = ε·slope.
 		eps, rows := t0.Shift(-point), make([][]Real, len(y))
+		byState := tape.Derivatives(nodes(slope), nodes(y))
 		for i := range rows {
 			for j := range y {
-				rows[i] = append(rows[i], Derivative(slope[i], y[j]).Mul(eps).Neg())
+				rows[i] = append(rows[i], wrap(byState[j][i]).Mul(eps).Neg())
 			}
 			rows[i][i] = rows[i][i].Shift(1)
 			rows[i] = append(rows[i], slope[i].Mul(eps))

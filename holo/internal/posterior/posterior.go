@@ -53,17 +53,18 @@ func Of(s *search.State) (axes []Axis, mixture Mixture) {
 		}
 		count := math.Ceil(draws * weight)
 		walk(c.Clone(), int(count), random, func(c *search.State) {
-			ways := append(c.Deviations(), c.Mean())
-			g := make([]float64, n*len(ways))
-			for i, theta := range ways {
-				row := c.Prior.Values(moment.Next(), theta)
-				if i == len(ways)-1 {
-					floats.Sub(row, model)
-				}
+			last := len(s.Determined)
+			g := make([]float64, n*(last+1))
+			add := func(column int, row []float64) {
 				for j, v := range row {
-					g[j*len(ways)+i], row[j] = v, v*math.Sqrt(weight/count)
+					g[j*(last+1)+column], row[j] = v, v*math.Sqrt(weight/count)
 				}
 			}
+			for i, theta := range c.Deviations {
+				add(i, c.Prior.Values(moment.Next(), theta))
+			}
+			offset := c.Prior.Values(moment.Next(), c.Mean())
+			add(last, floats.SubTo(offset, offset, model))
 			gaussians, mixture = append(gaussians, g), append(mixture, Part{Weight: weight / count})
 		})
 		sum += weight

@@ -221,20 +221,22 @@ func (l *linear) Mean() []float64 {
 	return floats.SubTo(back, l.origin, back)
 }
 
-// Deviations returns independent standard deviations of theta.
-func (l *linear) Deviations() (all [][]float64) {
-	n := len(l.widths)
-	all = slices.AppendSeq(make([][]float64, 0, n+1), slices.Chunk(make([]float64, n*n), n))
-	for k, deviation := range all {
+// Deviations yields independent standard deviations of theta, each in place of the last.
+func (l *linear) Deviations(yield func(int, []float64) bool) {
+	deviation := make([]float64, len(l.widths))
+	for k := range deviation {
+		clear(deviation)
 		deviation[k] = 1
 		l.triangle.Solve(deviation[:k+1])
+		if !yield(k, deviation) {
+			return
+		}
 	}
-	return all
 }
 
 func (l *linear) determined() []float64 {
 	share := slices.Repeat([]float64{1}, len(l.widths))
-	for _, deviation := range l.Deviations() {
+	for _, deviation := range l.Deviations {
 		floats.Div(deviation, l.widths)
 		for k, v := range deviation {
 			share[k] = max(0, share[k]-v*v)
