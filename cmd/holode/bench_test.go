@@ -4,14 +4,13 @@ import (
 	"bytes"
 	"fmt"
 	"io"
-	"runtime"
 	"strings"
 	"testing"
 )
 
 // BenchmarkFitShear times the whole command, from the text to the summary.
 func BenchmarkFitShear(b *testing.B) {
-	defer runtime.KeepAlive(ballast())
+	tuneCollector()
 	for _, rows := range []int{2000, 20_000, 200_000} {
 		b.Run(fmt.Sprint(rows), func(b *testing.B) {
 			var spectrum, errs bytes.Buffer

@@ -12,7 +12,6 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"runtime"
 	"runtime/debug"
 	"strings"
 	"syscall"
@@ -27,24 +26,8 @@ const (
 	exitInterrupted = 130 // as shells report Ctrl-C
 )
 
-// heapGoal is the size at which garbage is collected, however little there is.
-// Left alone, the heap would grow to twice what the largest tables need.
-const heapGoal = 1600 << 20
-
-// ballast returns memory that is never touched. While it is alive, the collector lets as
-// much garbage be. From Go's own floor of 4 MB it would take a quarter of a short fit's time.
-func ballast() []byte {
-	if os.Getenv("GOGC") != "" {
-		return nil
-	}
-	return make([]byte, 16<<20)
-}
-
 func main() {
-	defer runtime.KeepAlive(ballast())
-	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(heapGoal)
-	}
+	tuneCollector()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the program at once
 	os.Exit(run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
