@@ -147,6 +147,11 @@ func TestNarrowPulses(t *testing.T) {
 	const w = 1e-3
 	ramps := func(u sym.Real) sym.Real { return u.Shift(1).ReLU().Sub(u.ReLU().Scale(2)).Add(u.Shift(-1).ReLU()) }
 	constants := func(a, b, c float64) reals { return reals{sym.Const(a), sym.Const(b), sym.Const(c)} }
+	narrow := func(u sym.Real, at float64) sym.Real { return one.Sub(u.Shift(-at).Abs().Scale(100)).ReLU() }
+	above := func(level float64) float64 { // the area of a Gaussian
+		u := math.Sqrt(-math.Log(level))
+		return math.SqrtPi*math.Erf(u) - 2*u*level
+	}
 	for name, pulse := range map[string]struct {
 		area float64
 		of   func(u sym.Real) sym.Real
@@ -159,9 +164,12 @@ func TestNarrowPulses(t *testing.T) {
 		"layer": {1, func(u sym.Real) sym.Real {
 			return sym.Dot(constants(1, -2, 1), sym.Layer(sym.Real.ReLU, constants(1, 1, 1), reals{u}, constants(1, 0, -1)))
 		}},
-		"Gaussian":     {math.SqrtPi, func(u sym.Real) sym.Real { return u.Square().Neg().Exp() }},
-		"sech":         {2, func(u sym.Real) sym.Real { return u.Cosh().Pow(-2) }},
-		"smooth steps": {4, func(u sym.Real) sym.Real { return u.Shift(1).Tanh().Sub(u.Shift(-1).Tanh()) }},
+		"hat of a hat":   {0.02, func(u sym.Real) sym.Real { return narrow(one.Sub(u.Abs()).ReLU(), 0.3) }},
+		"hat of a pulse": {100 * (above(0.29) - 2*above(0.3) + above(0.31)), func(u sym.Real) sym.Real { return narrow(u.Square().Neg().Exp(), 0.3) }},
+		"clipped pulse":  {above(0.9), func(u sym.Real) sym.Real { return u.Square().Neg().Exp().Shift(-0.9).ReLU() }},
+		"Gaussian":       {math.SqrtPi, func(u sym.Real) sym.Real { return u.Square().Neg().Exp() }},
+		"sech":           {2, func(u sym.Real) sym.Real { return u.Cosh().Pow(-2) }},
+		"smooth steps":   {4, func(u sym.Real) sym.Real { return u.Shift(1).Tanh().Sub(u.Shift(-1).Tanh()) }},
 	} {
 		for of, position := range map[string]func(t sym.Real, y, p, x reals) sym.Real{
 			"state": func(_ sym.Real, y, _, _ reals) sym.Real { return y[0] },

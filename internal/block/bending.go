@@ -12,6 +12,7 @@ import (
 type bending struct {
 	// For the timetable.
 	bends       []*tape.Node // functions of the true time
+	under       [][]int      // see tape.Bends
 	sharedBends bool
 
 	// For the surveyor.
@@ -48,7 +49,7 @@ const manyBends = 64
 // follow chooses how to heed each bend, and gives the flow clocks if that needs them.
 func (f *Flow) follow(b tape.Bends) {
 	locates := !f.Coarse && !f.Mass
-	f.bending = bending{bends: b.Timed, sharedBends: b.Shared, smooth: true, mayJump: b.Hidden, opaque: b.Opaque, cuts: b.Cuts && locates && !f.Clocks}
+	f.bending = bending{bends: b.Timed, under: b.Under, sharedBends: b.Shared, smooth: true, mayJump: b.Hidden, opaque: b.Opaque, cuts: b.Cuts && locates && !f.Clocks}
 	if !f.Mass { // the knots of the rest are among the Breakpoints
 		f.sweeps = slices.DeleteFunc(b.Sweeps, func(c tape.Sweep) bool { return c.Shared && finite.Is(f.T1) })
 	}
@@ -66,7 +67,7 @@ func (f *Flow) follow(b tape.Bends) {
 	for _, c := range slices.Concat(free, f.held) {
 		f.arguments, f.smooth = append(f.arguments, c.Arguments...), f.smooth && c.Smooth
 		f.knots = append(f.knots, slices.Repeat([][]float64{c.Knots}, len(c.Arguments))...)
-		f.corners = append(f.corners, slices.Repeat([]bool{c.Sharp && f.Exacting() && (!field || len(c.Arguments) > 1)}, len(c.Arguments))...)
+		f.corners = append(f.corners, slices.Repeat([]bool{(c.Sharp && f.Exacting() || c.Smooth && c.Built) && (!field || len(c.Arguments) > 1)}, len(c.Arguments))...)
 	}
 	// Many a kink is a guard that is never met, so clocks wait until one is.
 	if f.clocked = f.clocked || len(f.sweeps) > 0; !f.clocked {

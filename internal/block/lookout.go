@@ -137,9 +137,11 @@ func (w *Worker) pursue(i int, least float64) {
 	o, lane := &w.lookout, i%w.lanes
 	slope := func(theta float64) float64 { return w.slopeOnPath(theta)[i] }
 	w.setNudge(0)
-	a, b, found := 0.0, 1.0, true
+	a, b, found := 0.0, 1.0, false
 	if o.from != o.to {
 		a, b, found = crossing.Jump(slope, least)
+	} else { // a steep kink, unlike a jump, grows with the distance
+		found = !(math.Abs(slope(50)-slope(-49)) > 10*math.Abs(slope(1)-slope(0)))
 	}
 	height := slope(b) - slope(a)
 	w.setNudge(1)

@@ -21,6 +21,8 @@ type timetable struct {
 	sampled bool      // those are of the present solve
 	scanner crossing.Scanner
 	found   []float64 // the bends of one lane, ascending
+	firsts  []int     // while they are sought: where those of each function begin
+	cuts    []float64 // scratch
 	known   bool      // they are those of every lane, for the present parameters
 	stops   []float64 // those of all lanes and the Breakpoints, if the lanes share the time
 }
@@ -39,19 +41,39 @@ func (w *Worker) bendTimes(lane int, from, to float64) []float64 {
 	if w.sharedBends && finite.Is(w.T1) {
 		from, to, b.known = w.T0, w.T1, true
 	}
-	b.found = b.found[:0]
-	for i := lane; i < len(b.values) && finite.Is(to-from) && b.ctx.Err() == nil; i += w.lanes {
-		if finite.Is(w.T1) && b.clearOfZero(i, w.T0, w.T1) {
-			continue
+	b.found, b.firsts = b.found[:0], append(b.firsts[:0], 0)
+	for k := 0; k < len(w.bends) && finite.Is(to-from) && b.ctx.Err() == nil; k++ {
+		i, cuts := k*w.lanes+lane, w.cutsOf(k, min(from, to), max(from, to))
+		if len(cuts) > 2 || !finite.Is(w.T1) || !b.clearOfZero(i, w.T0, w.T1) {
+			for j, end := range cuts[1:] {
+				b.addZeros(func(t float64) float64 {
+					run(b.frame, b.values, t, nil)
+					return nanAsNegative(b.values[i])
+				}, cuts[j], end)
+			}
 		}
-		b.addZeros(func(t float64) float64 {
-			run(b.frame, b.values, t, nil)
-			return nanAsNegative(b.values[i])
-		}, min(from, to), max(from, to))
+		b.firsts = append(b.firsts, len(b.found))
 	}
 	slices.Sort(b.found)
 	b.found = slices.Compact(b.found)
 	return b.found
+}
+
+// cutsOf cuts an interval at the bends that lie under function k, where a narrow piece could
+// hide its zeros. It returns the ends of the pieces, in rising order.
+func (w *Worker) cutsOf(k int, from, to float64) []float64 {
+	b := &w.timetable
+	b.cuts = append(b.cuts[:0], from, to)
+	for _, j := range w.under[k] {
+		if j == tape.OfKnots {
+			b.cuts = append(b.cuts, w.Breakpoints...)
+		} else {
+			b.cuts = append(b.cuts, b.found[b.firsts[j]:b.firsts[j+1]]...)
+		}
+	}
+	b.cuts = slices.DeleteFunc(b.cuts, func(t float64) bool { return t < from || t > to })
+	slices.Sort(b.cuts)
+	return slices.Compact(b.cuts)
 }
 
 // clearOfZero reports whether value i of the functions plainly has no zero in the solver's

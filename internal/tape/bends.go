@@ -11,11 +11,18 @@ type Bends struct {
 	Opaque   bool    // and Go code, of which nothing is known
 
 	Timed  []*Node // functions of the time, but not of the state, at whose zeros there are bends
+	Under  [][]int // for each, the earlier ones that it is built on, or OfKnots; it is smooth between their zeros
 	Shared bool    // none of them differs between members
 
 	Sweeps []Sweep  // the curves whose argument is linear in the time, but not the time itself
 	Others []Knotty // the rest, but for curves of the time alone
+
+	owned map[*Node][]int // the Timed functions of each node that bends
+	other map[*Node]int   // or its place in Others
 }
+
+// OfKnots stands in [Bends.Under] for the [Breakpoints] of a curve.
+const OfKnots = -1
 
 // A Sweep is a curve with knots whose argument is Origin + Rate·t, where neither
 // changes during a solve.
@@ -33,6 +40,7 @@ type Knotty struct {
 	Kink      *Node // the function, if it can be [Held] in a branch
 	Sharp     bool  // its slope jumps at the knots
 	Smooth    bool  // it is a smooth step or pulse, whose two knots are its edges
+	Built     bool  // another function that bends is built on it, whose argument is flat beyond those
 }
 
 // edges are the arguments between which step control sees a function, or the pulse that
@@ -46,12 +54,15 @@ var edges = map[Op][]float64{
 func FindBends(roots []*Node) Bends {
 	m := newMotion(roots...)
 	b, perils := Bends{Cuts: m.hasAny(opSignBit), Hidden: m.mayJump(), Opaque: m.hasAny(opCall), Shared: true}, m.perils()
+	b.owned, b.other = map[*Node][]int{}, map[*Node]int{}
 	for _, n := range m.nodes {
 		switch argument, knots := n.Knots(); {
 		case n.op == opSwitch && m.varies(n.a):
 			b.Switches = append(b.Switches, n)
 		case len(knots) > 0 && !argument.IsTime():
 			b.addCurve(n.extra.curve, argument, knots)
+		case len(knots) > 0:
+			b.owned[n] = []int{OfKnots}
 		case n.isKink():
 			g, _, _ := n.branches()
 			kink := Knotty{Arguments: []*Node{g}, Knots: []float64{0}, Sharp: true}
@@ -72,6 +83,14 @@ func FindBends(roots []*Node) Bends {
 // A search for those sees its kinks, but not past where it is flat.
 func (b *Bends) AddWatched(g *Node) {
 	more := FindBends([]*Node{g})
+	for _, under := range more.Under {
+		for i := range under {
+			if under[i] != OfKnots {
+				under[i] += len(b.Timed)
+			}
+		}
+		b.Under = append(b.Under, under)
+	}
 	b.Hidden, b.Shared, b.Timed = b.Hidden || more.Hidden, b.Shared && more.Shared, append(b.Timed, more.Timed...)
 	b.Others = append(b.Others, slices.DeleteFunc(more.Others, func(k Knotty) bool { return !k.Smooth })...)
 }
@@ -83,12 +102,31 @@ func (b *Bends) add(m motion, n *Node, k Knotty) {
 		k.Arguments = elements(argument, n.length())
 	case !m.ofState(n):
 		for _, knot := range k.Knots {
-			b.Timed = append(b.Timed, shift(argument, -knot))
+			b.addTimed(m, n, shift(argument, -knot))
 		}
 		b.Shared = b.Shared && m.depends[n]&onInput == 0
 		return
+	default:
+		for _, v := range ordered([]*Node{argument}) {
+			if i, ok := b.other[v]; ok {
+				b.Others[i].Built = true
+			}
+		}
+		b.other[n] = len(b.Others)
 	}
 	b.Others = append(b.Others, k)
+}
+
+// addTimed adds a function at whose zeros n bends, after those of the switches under it.
+func (b *Bends) addTimed(m motion, n, g *Node) {
+	var under []int
+	for _, v := range ordered([]*Node{g}) {
+		if v.op == opSwitch && m.varies(v.a) && b.owned[v] == nil {
+			b.addTimed(m, v, v.a)
+		}
+		under = append(under, b.owned[v]...)
+	}
+	b.owned[n], b.Timed, b.Under = append(b.owned[n], len(b.Timed)), append(b.Timed, g), append(b.Under, under)
 }
 
 func (b *Bends) addCurve(c *CurveUse, argument *Node, knots []float64) {
