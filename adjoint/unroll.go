@@ -76,11 +76,11 @@ func (s *stageSpy) Prepare(times []float64)        { s.times = times }
 func (s *stageSpy) Eval(int, []float64, []float64) {}
 
 // still is the route of an unrolled flow, whose derivatives are all in its outputs.
-type still struct{}
+type still struct{ *job }
 
 func newStill(j *job) (route, block.Stepper, error) {
 	stepper, err := j.NewStepper(j.Worker, block.Stepping{})
-	return still{}, stepper, err
+	return still{j}, stepper, err
 }
 
 func (still) rewind()                                        {}

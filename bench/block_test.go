@@ -13,7 +13,7 @@ import (
 // BenchmarkBlock runs one block of members with no checks of accuracy, which is
 // little enough for instructions.sh to count under emulation.
 func BenchmarkBlock(b *testing.B) {
-	shear := shearFlow(b, 0)
+	shear := shearFlow(b)
 	net, err := metricfn.NewNetwork(0, 2, 32, 2)
 	check(b, err)
 	neural := sym.System{States: 2, Params: len(net.Params()), Inputs: 2, Slope: func(dydt []sym.Real, _ sym.Real, y, p, _ []sym.Real) {

@@ -153,7 +153,7 @@ func differentiating(t testing.TB, sys sym.System, t0, t1 float64, set adjoint.S
 
 func shearJob(jacobian bool) func(testing.TB, shape) job {
 	return func(t testing.TB, s shape) job {
-		f, x := shearFlow(t, 0), spread(s.members, 0, 1)
+		f, x := shearFlow(t), spread(s.members, 0, 1)
 		if !jacobian {
 			return solving(t, f.System, f.From, f.To, s.settings(ode.Vern7), theta, x, 1)
 		}

@@ -66,8 +66,8 @@ func (powers) Grad(dst []float64, z float64, _ []float64) (first, n int) {
 
 var metric = metricfn.Blackening{G: powers(theta)}
 
-func shearFlow(t testing.TB, layers int) *shear.Flow {
-	f, err := shear.NewFlow(metric, &shear.Settings{Layers: layers, Cutoffs: shear.Cutoffs{UV: zUV, IR: zIR}})
+func shearFlow(t testing.TB) *shear.Flow {
+	f, err := shear.NewFlow(metric, &shear.Settings{Cutoffs: shear.Cutoffs{UV: zUV, IR: zIR}})
 	check(t, err)
 	return f
 }

@@ -21,7 +21,7 @@ func flowError(eta []float64) (worst float64) {
 // shearSolver returns the solver of the shear workloads, and its settings, at the loosest
 // tolerance at which run gives η to 1e-10.
 func shearSolver(t testing.TB, stateOnly bool, run func(s *adjoint.Solver, eta []float64) error) (s *adjoint.Solver, set *adjoint.Settings) {
-	f, eta := shearFlow(t, 0), make([]float64, 2*len(omega))
+	f, eta := shearFlow(t), make([]float64, 2*len(omega))
 	tighten(t, ode.Vern7, 1e-10, func(tolerances ode.Settings) float64 {
 		var err error
 		set = &adjoint.Settings{ODE: tolerances, StateOnly: stateOnly}
@@ -44,7 +44,7 @@ func flow(t testing.TB) func() error {
 // gradient times the loss as the system's Output. A Loss in Go, which takes the same
 // steps, shows their η.
 func gradient(t testing.TB, stateOnly bool) func() error {
-	f, dp := shearFlow(t, 0), make([]float64, len(theta))
+	f, dp := shearFlow(t), make([]float64, len(theta))
 	shown, set := shearSolver(t, stateOnly, func(s *adjoint.Solver, eta []float64) error {
 		_, err := s.Gradient(ctx, dp, nil, theta, omega, func(m int, out, grad []float64) float64 {
 			copy(eta[2*m:], out)

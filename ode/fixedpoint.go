@@ -168,7 +168,7 @@ func (g *gauss) weigh(lane int, h float64) (gained bool) {
 	var peak float64
 	if floors.low {
 		if peak = floors.peaks[lane]; peak == 0 && h == 0 { // a member at zero takes its scale from the end
-			peak = largest(0, p.Dst[maxNodes:len(base)*rowLen], rowLen)
+			peak = largest(p.Dst[maxNodes:len(base)*rowLen], rowLen)
 		}
 	}
 	p.scaled = true

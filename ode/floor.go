@@ -43,12 +43,12 @@ func (f *floors) follow(y0, y1 []float64) {
 		if peak == floorSize {
 			continue
 		}
-		size := largest(0, y0[l:f.state], lanes)
+		size := largest(y0[l:f.state], lanes)
 		if size == 0 {
-			size = largest(0, y1[l:f.state], lanes)
+			size = largest(y1[l:f.state], lanes)
 		}
 		if size == 0 && peak == 0 {
-			size = largest(0, y1[l:], lanes)
+			size = largest(y1[l:], lanes)
 		}
 		f.peaks[l] = max(peak, size)
 	}
@@ -62,9 +62,8 @@ func (f *floors) follow(y0, y1 []float64) {
 	}
 }
 
-// largest returns the largest of peak and the magnitudes of every stride-th
-// value, up to floorSize.
-func largest(peak float64, y []float64, stride int) float64 {
+// largest returns the largest magnitude of every stride-th value, up to floorSize.
+func largest(y []float64, stride int) (peak float64) {
 	for i := 0; i < len(y) && peak < floorSize; i += stride {
 		if v := math.Abs(y[i]); v > peak {
 			peak = min(v, floorSize)
