@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/lapack/lapack64"
 
+	"github.com/holode/holode/internal/parallel"
 	"github.com/holode/holode/internal/vec"
 )
 
@@ -159,9 +160,10 @@ func (l *Layout) Residuals(out, jac []float64, n int) []float64 {
 }
 
 // Fitted returns the predictions by column and new row, from those at the points.
-func (l *Layout) Fitted(out []float64) (all [][]float64) {
+func (l *Layout) Fitted(out []float64) [][]float64 {
 	columns := len(l.Columns)
-	for c, column := range l.Columns {
+	all := make([][]float64, columns)
+	parallel.Each(columns, func(c int) {
 		fitted := make([]float64, len(l.along))
 		for k, p := range l.panels {
 			v := out[l.first[k]*columns+c:]
@@ -172,10 +174,10 @@ func (l *Layout) Fitted(out []float64) (all [][]float64) {
 				p.span.sum(fitted[p.lo:p.hi], l.along[p.lo:p.hi], series(v, columns))
 			}
 		}
-		if column.Pole {
+		if l.Columns[c].Pole {
 			floats.Div(fitted, l.along)
 		}
-		all = append(all, fitted)
-	}
+		all[c] = fitted
+	})
 	return all
 }
