@@ -34,41 +34,26 @@ type Axis struct {
 
 // Of returns the posterior about the model of a state.
 func Of(s *search.State) (axes []Axis, mixture Mixture) {
-	const draws = 32
-	n, accounts, random := s.Prior.Size(), s.Accounts(), rand.New(rand.NewPCG(1, 2))
-	// An account that the search has not taken may owe its lead to the linearisation.
-	odds := func(c *search.State) float64 { return math.Exp(min(c.Evidence()-s.Evidence(), search.Clear)) }
-	var total float64
-	for _, c := range accounts {
-		total += odds(c)
-	}
+	n := s.Prior.Size()
 	// Each Gaussian has a column for each independent deviation of the unknowns' values,
 	// and one for the offset of their mean.
 	var gaussians [][]float64
 	moment, model, sum := lsq.New(n), s.Prior.Values(make([]float64, n), s.Prior.Theta()), 0.0
-	for _, c := range accounts {
-		weight := odds(c) / total
-		if weight < Negligible {
-			continue
+	draw(s, func(c *search.State, weight float64) {
+		last := len(s.Determined)
+		g := make([]float64, n*(last+1))
+		add := func(column int, row []float64) {
+			for j, v := range row {
+				g[j*(last+1)+column], row[j] = v, v*math.Sqrt(weight)
+			}
 		}
-		count := math.Ceil(draws * weight)
-		walk(c.Clone(), int(count), random, func(c *search.State) {
-			last := len(s.Determined)
-			g := make([]float64, n*(last+1))
-			add := func(column int, row []float64) {
-				for j, v := range row {
-					g[j*(last+1)+column], row[j] = v, v*math.Sqrt(weight/count)
-				}
-			}
-			for i, theta := range c.Deviations {
-				add(i, c.Prior.Values(moment.Next(), theta))
-			}
-			offset := c.Prior.Values(moment.Next(), c.Mean())
-			add(last, floats.SubTo(offset, offset, model))
-			gaussians, mixture = append(gaussians, g), append(mixture, Part{Weight: weight / count})
-		})
-		sum += weight
-	}
+		for i, theta := range c.Deviations {
+			add(i, c.Prior.Values(moment.Next(), theta))
+		}
+		offset := c.Prior.Values(moment.Next(), c.Mean())
+		add(last, floats.SubTo(offset, offset, model))
+		gaussians, mixture, sum = append(gaussians, g), append(mixture, Part{Weight: weight}), sum+weight
+	})
 	moment.Fold()
 	var svd mat.SVD
 	var vectors mat.Dense
@@ -95,6 +80,40 @@ func Of(s *search.State) (axes []Axis, mixture Mixture) {
 	return axes, mixture
 }
 
+// draw visits the Gaussians of each account of the data, with weights that add up to about 1.
+func draw(s *search.State, visit func(c *search.State, weight float64)) {
+	const draws, forgotten = 32, 8
+	// With no values to spare, nothing shows that the function is as simple as the
+	// simplest of the many that fit. So some draws come from the prior as it was.
+	share, spare := 1.0, -floats.Sum(s.Determined)
+	for _, set := range s.Sets {
+		values := float64(len(set.R))
+		if set.Sparse && set.Relative() > likelihood.Computed { // a third go to telling its noise from a misfit
+			values *= 2. / 3
+		}
+		spare += values
+	}
+	for k := 0; spare < 2 && k < forgotten; k++ {
+		plain := s.Clone()
+		plain.Prior.Forget((float64(k) + 0.5) / forgotten)
+		plain.Score()
+		visit(plain, 1./draws)
+		share -= 1. / draws
+	}
+	// An account that the search has not taken may owe its lead to the linearisation.
+	odds := func(c *search.State) float64 { return math.Exp(min(c.Evidence()-s.Evidence(), search.Clear)) }
+	accounts, random, total := s.Accounts(), rand.New(rand.NewPCG(1, 2)), 0.0
+	for _, c := range accounts {
+		total += odds(c)
+	}
+	for _, c := range accounts {
+		if weight := share * odds(c) / total; weight >= Negligible {
+			count := math.Ceil(draws * weight)
+			walk(c.Clone(), int(count), random, func(c *search.State) { visit(c, weight/count) })
+		}
+	}
+}
+
 // walk visits so many draws of the hypers, by a Metropolis walk whose steps adapt so
 // that about a third are accepted.
 func walk(s *search.State, draws int, random *rand.Rand, visit func(*search.State)) {
@@ -105,13 +124,9 @@ func walk(s *search.State, draws int, random *rand.Rand, visit func(*search.Stat
 		hidden = 4
 	)
 	widths, places := s.Prior.Hypers()
-	hypers, spare := slices.Concat(widths, places), -floats.Sum(s.Determined)
+	hypers := slices.Concat(widths, places)
 	for _, set := range s.Sets {
 		noise, relative := &set.Noise, max(set.Relative(), set.Share(set.Noise.Level.Value))
-		// Of fewer values than terms, any misfit can pass for noise.
-		if !set.Sparse || relative < likelihood.Computed || len(set.R) > len(s.Determined) {
-			spare += float64(len(set.R))
-		}
 		if !set.Given && !set.Loss && (relative < likelihood.Computed || relative < likelihood.Numerical && (noise.Kind == likelihood.Smooth || noise.Level.Value > 1)) {
 			noise.Level.Value += math.Log(hidden)
 		} else {
@@ -119,17 +134,6 @@ func walk(s *search.State, draws int, random *rand.Rand, visit func(*search.Stat
 		}
 	}
 	hypers = slices.DeleteFunc(hypers, func(h *prior.Hyper) bool { return h.Step == 0 })
-	// With no values to spare, nothing shows that the function is as simple as the
-	// simplest of the many that fit. So a share of the draws comes from the prior as it was.
-	if spare < 2 {
-		plain, count := s.Clone(), draws/4
-		for k := range count {
-			plain.Prior.Forget((float64(k) + 0.5) / float64(count))
-			plain.Score()
-			visit(plain)
-		}
-		draws -= count
-	}
 	s.Prior.Hedge()
 	last := s.Score()
 	for sweep := range draws * sweeps {

@@ -113,7 +113,7 @@ func (f *Finder) restart(ctx context.Context) {
 		other := first.afresh()
 		other.Prior.Displace(layered, try, random)
 		other.forced = true
-		err := other.run(ctx, f.Abandon, min(maxSteps/3, f.Steps-f.best.Steps))
+		err := other.run(ctx, f.Abandon, min(maxSteps/2, f.Steps-f.best.Steps))
 		f.best.Steps += other.Steps
 		if err == nil && other.Cost < f.bar() {
 			f.try(ctx, other.Clone(), maxSteps/3)
