@@ -11,6 +11,7 @@ import (
 
 	"github.com/holode/holode/holo/internal/posterior"
 	"github.com/holode/holode/internal/finite"
+	"github.com/holode/holode/metricfn"
 )
 
 // Coverage95 is the half-width of a 95% band, in standard errors.
@@ -90,6 +91,11 @@ func grow(share, power float64) float64 {
 // quantity, it also calls f on [Model.Draws]. The band keeps a sign that they all keep,
 // and bends as they do, as far as that of an exponential.
 func (m *Model) Estimate(f func(*Model) ([]float64, error)) ([]Estimate, error) {
+	return m.estimate(f, true)
+}
+
+// estimate makes the draws only if the quantities may bend, or keep a sign.
+func (m *Model) estimate(f func(*Model) ([]float64, error), bends bool) ([]Estimate, error) {
 	values, err := f(m)
 	if err != nil {
 		return nil, err
@@ -117,7 +123,11 @@ func (m *Model) Estimate(f func(*Model) ([]float64, error)) ([]Estimate, error) 
 			slopes[i*n+j] = (moved[i] - v) / point[j]
 		}
 	}
-	estimates, powers := make([]Estimate, len(values)), m.powers(f, values, slopes)
+	var powers map[int]float64
+	if bends {
+		powers = m.powers(f, values, slopes)
+	}
+	estimates := make([]Estimate, len(values))
 	for i, v := range values {
 		if power, ok := powers[i]; ok {
 			estimates[i] = m.signed(v, slopes[i*n:][:n], power)
@@ -171,13 +181,14 @@ func (m *Model) At(name string, z ...float64) []Estimate {
 	if m.Functions[name] == nil {
 		return nil
 	}
-	estimates, _ := m.Estimate(func(m *Model) ([]float64, error) {
+	_, linear := m.Functions[name].(*metricfn.Spline) // whose draws could keep a sign only by chance
+	estimates, _ := m.estimate(func(m *Model) ([]float64, error) {
 		values, f := make([]float64, len(z)), m.Functions[name]
 		for i := range z {
 			values[i] = f.At(z[i])
 		}
 		return values, nil
-	})
+	}, !linear || slices.Contains(m.positive, name))
 	return estimates
 }
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
@@ -110,5 +111,20 @@ func TestOutputsCountAlikeInAnyUnits(t *testing.T) {
 	}
 	if math.Abs(errors[1]/errors[0]-1) > 0.1 {
 		t.Errorf("the errors of F(1) are %v", errors)
+	}
+}
+
+// The data are those of the guess, so the posterior is symmetric, also where the band nears zero.
+func TestAFreeFunctionsBandDoesNotEndAtZero(t *testing.T) {
+	k, z := trial.Span(0.1, 1, 12), trial.Span(1, 4, 200)
+	o := load(t, brief("0; k", "y' = F", "y = 0", "out = y", "[functions.F]\nrange = [0, 4]\nguess = \"exp(-z)\""), nil)
+	out := holo.Column{Errors: slices.Repeat([]float64{1e-3}, len(k))}
+	for _, k := range k {
+		out.Values = append(out.Values, -math.Expm1(-k))
+	}
+	for i, e := range fit(t, o.NewData(k, out)).At("F", z...) {
+		if math.Abs(e.Skew) > 0.01 {
+			t.Fatalf("F(%v) is %v, with a skew of %v", z[i], e, e.Skew)
+		}
 	}
 }
