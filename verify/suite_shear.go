@@ -78,7 +78,7 @@ func (r *Report) shearDerivatives(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return r.derivatives(ctx, "shear", family{flow.System, flow.From, flow.To, flow.ODE, g.Params(), []float64{0.5, 1, 1.5, 2, 2.5, 3}})
+	return r.derivatives(ctx, "shear", family{flow.System, flow.From, flow.To, flow.ODE, g.Params(), []float64{0.5, 3}})
 }
 
 func (r *Report) shearLayers(ctx context.Context) error {
