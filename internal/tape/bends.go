@@ -17,8 +17,9 @@ type Bends struct {
 	Sweeps []Sweep  // the curves whose argument is linear in the time, but not the time itself
 	Others []Knotty // the rest, but for curves of the time alone
 
-	owned map[*Node][]int // the Timed functions of each node that bends
-	other map[*Node]int   // or its place in Others
+	owned  map[*Node][]int // the Timed functions of each node that bends
+	other  map[*Node]int   // or its place in Others
+	smooth map[*Node]bool  // those known to have no Timed function in or under them
 }
 
 // OfKnots stands in [Bends.Under] for the [Breakpoints] of a curve.
@@ -54,7 +55,7 @@ var edges = map[Op][]float64{
 func FindBends(roots []*Node) Bends {
 	m := newMotion(roots...)
 	b, perils := Bends{Cuts: m.hasAny(opSignBit), Hidden: m.mayJump(), Opaque: m.hasAny(opCall), Shared: true}, m.perils()
-	b.owned, b.other = map[*Node][]int{}, map[*Node]int{}
+	b.owned, b.other, b.smooth = map[*Node][]int{}, map[*Node]int{}, map[*Node]bool{}
 	for _, n := range m.nodes {
 		switch argument, knots := n.Knots(); {
 		case n.op == opSwitch && m.varies(n.a):
@@ -74,6 +75,15 @@ func FindBends(roots []*Node) Bends {
 		case (n.op == opExp || n.op == opExpm1) && !newMotion(n.a).mayPeak(): // a decay, or a Boltzmann factor
 		default:
 			b.add(m, n, Knotty{Arguments: []*Node{n.a}, Knots: edges[n.op], Smooth: true})
+		}
+	}
+	var arguments []*Node
+	for _, i := range b.other {
+		arguments = append(arguments, b.Others[i].Arguments[0])
+	}
+	for _, n := range ordered(arguments) {
+		if i, ok := b.other[n]; ok {
+			b.Others[i].Built = true
 		}
 	}
 	return b
@@ -107,11 +117,6 @@ func (b *Bends) add(m motion, n *Node, k Knotty) {
 		b.Shared = b.Shared && m.depends[n]&onInput == 0
 		return
 	default:
-		for _, v := range ordered([]*Node{argument}) {
-			if i, ok := b.other[v]; ok {
-				b.Others[i].Built = true
-			}
-		}
 		b.other[n] = len(b.Others)
 	}
 	b.Others = append(b.Others, k)
@@ -120,12 +125,21 @@ func (b *Bends) add(m motion, n *Node, k Knotty) {
 // addTimed adds a function at whose zeros n bends, after those of the switches under it.
 func (b *Bends) addTimed(m motion, n, g *Node) {
 	var under []int
-	for _, v := range ordered([]*Node{g}) {
+	bent := map[*Node]bool{} // the nodes met that have a bend in or under them
+	var visit func(*Node) bool
+	visit = func(v *Node) bool {
+		if v == nil || b.smooth[v] || bent[v] {
+			return bent[v]
+		}
+		inA, inB := visit(v.a), visit(v.b)
 		if v.op == opSwitch && m.varies(v.a) && b.owned[v] == nil {
 			b.addTimed(m, v, v.a)
 		}
-		under = append(under, b.owned[v]...)
+		under, bent[v] = append(under, b.owned[v]...), inA || inB || b.owned[v] != nil
+		b.smooth[v] = !bent[v]
+		return bent[v]
 	}
+	visit(g)
 	b.owned[n], b.Timed, b.Under = append(b.owned[n], len(b.Timed)), append(b.Timed, g), append(b.Under, under)
 }
 
