@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/holode/holode/adjoint"
 	"github.com/holode/holode/metricfn"
@@ -149,6 +150,29 @@ func TestPanicsReachTheCaller(t *testing.T) {
 		}
 		expect(t, []float64{500 * math.E}, gradient(t, solver, p, x, nil).DP, 1e-9)
 	}, ode.DOP853)
+}
+
+// With so many members, later blocks wait to add to the sum after those that a panic has left undone.
+func TestAPanicEndsTheBlocksThatWait(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2))
+	sys := decay
+	sys.Params = 15
+	p, x, dp := make([]float64, sys.Params), make([]float64, 2_000_000), make([]float64, sys.Params)
+	solver := newSolver(t, sys, 0, 1, &adjoint.Settings{ODE: ode.Settings{Method: ode.Euler, Grid: []float64{0, 1}}})
+	for bad := 0; bad < 300; bad += 96 {
+		gradient(t, solver, p, x[:20_000], squares) // which shows that the blocks are short
+		func() {
+			defer func() { expect(t, bad, recover(), 0) }()
+			_, err := solver.Gradient(t.Context(), dp, nil, p, x, func(m int, _, _ []float64) float64 {
+				if m == bad {
+					time.Sleep(100 * time.Millisecond) // for the other core to get that far
+					panic(m)
+				}
+				return 0
+			})
+			t.Errorf("Gradient returned %v", err)
+		}()
+	}
 }
 
 func TestOnlyTheInputs(t *testing.T) {

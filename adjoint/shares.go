@@ -37,7 +37,7 @@ const ringSize = 1 << 18
 func addUp[J block.Job](ctx context.Context, s *shares, pool *block.Pool[J], c *call, set func(J, []float64) error) (float64, block.Stats, error) {
 	s.reset(pool.Blocks(c.members))
 	stats, err := pool.Run(ctx, c.p, c.x, c.members, func(j J, index int) error {
-		return s.fill(ctx, index, func(part []float64) error { return set(j, part) })
+		return s.fill(ctx, pool, index, func(part []float64) error { return set(j, part) })
 	})
 	return s.total(c.dp), stats, err
 }
@@ -61,11 +61,11 @@ func (s *shares) reset(blocks int) {
 }
 
 // fill calls do with the slot for a block's part.
-func (s *shares) fill(ctx context.Context, index int, do func(part []float64) error) error {
+func (s *shares) fill(ctx context.Context, pool interface{ GivenUp() bool }, index int, do func(part []float64) error) error {
 	slot := &s.slots[index%len(s.slots)]
 	if last := int64(index - len(s.slots)); last >= 0 {
 		for s.added.Load() != last || !slot.closed.Swap(false) {
-			if err := ctx.Err(); err != nil {
+			if err := ctx.Err(); err != nil || pool.GivenUp() {
 				return err
 			}
 			time.Sleep(time.Microsecond)

@@ -98,6 +98,7 @@ type call[J Job] struct {
 	claimed  atomic.Int64
 	_        cpu.CacheLinePad
 	finished atomic.Int64
+	givenUp  atomic.Bool
 	done     sync.WaitGroup
 
 	mu       sync.Mutex
@@ -136,6 +137,12 @@ func (p *Pool[J]) Run(ctx context.Context, params, x []float64, members int, do 
 		errs[i] = c.failures[member]
 	}
 	return c.stats, p.setup.Failed(failed, errs)
+}
+
+// GivenUp reports whether the current call has failed, so that no block may wait for another.
+func (p *Pool[J]) GivenUp() bool {
+	c := p.current.Load()
+	return c != nil && c.givenUp.Load()
 }
 
 func (p *Pool[J]) spread(c *call[J]) {
@@ -277,6 +284,7 @@ func (c *call[J]) finish(n int64, stats Stats, err error, giveUp bool) {
 		return
 	}
 	if giveUp {
+		c.givenUp.Store(true)
 		n += max(c.blocks-c.claimed.Swap(c.blocks), 0)
 	}
 	c.mu.Lock()
