@@ -160,7 +160,8 @@ func TestAPanicEndsTheBlocksThatWait(t *testing.T) {
 	p, x, dp := make([]float64, sys.Params), make([]float64, 2_000_000), make([]float64, sys.Params)
 	solver := newSolver(t, sys, 0, 1, &adjoint.Settings{ODE: ode.Settings{Method: ode.Euler, Grid: []float64{0, 1}}})
 	for bad := 0; bad < 300; bad += 96 {
-		gradient(t, solver, p, x[:20_000], squares) // which shows that the blocks are short
+		_, err := solver.Gradient(t.Context(), dp, nil, p, x[:20_000], squares) // which shows that the blocks are short
+		expect(t, nil, err, 0)
 		func() {
 			defer func() { expect(t, bad, recover(), 0) }()
 			_, err := solver.Gradient(t.Context(), dp, nil, p, x, func(m int, _, _ []float64) float64 {
