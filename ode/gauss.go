@@ -126,15 +126,8 @@ func (g *gauss) attempt(end float64, estimate bool) float64 {
 		g.lastH, g.fresh = 0, false
 	}
 	h, first := end-g.t, g.lastH == 0
-	g.stageTimes(g.fractions[:], end)
-	if first || g.together == nil {
-		g.prepare(len(g.fractions))
-	}
-	if first {
-		g.needSlope()
-	}
-	if g.together != nil {
-		g.together.Prepare(g.times[1:])
+	if first || g.together == nil || g.together.Timed {
+		g.setTimes(end, first)
 	}
 	g.scatter(g.base, g.y, 1)
 	g.lengths = [rowLen]float64{h, h, h, h, h, h, h, h}
@@ -161,6 +154,20 @@ func (g *gauss) attempt(end float64, estimate bool) float64 {
 		return 0
 	}
 	return g.estimate(h)
+}
+
+// setTimes sets those of the stages. The first step also needs the slope at its start.
+func (g *gauss) setTimes(end float64, first bool) {
+	g.stageTimes(g.fractions[:], end)
+	if first || g.together == nil {
+		g.prepare(len(g.fractions))
+	}
+	if first {
+		g.needSlope()
+	}
+	if g.together != nil {
+		g.together.Prepare(g.times[1:])
+	}
 }
 
 // guess sets the stages by extrapolating the slopes of the last step, or else the

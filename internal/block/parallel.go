@@ -15,6 +15,7 @@ type Parallel struct {
 	States, Slopes []float64
 	Order          []int
 	Positions      int
+	Timed          bool // the slope reads the time, and so needs Prepare
 
 	worker *Worker
 	frame  *tape.Frame
@@ -68,6 +69,7 @@ func (w *Worker) NewParallel() (*Parallel, error) {
 		return nil, w.Refusal("%v", err)
 	}
 	p := &Parallel{Order: order, Positions: positions, worker: w, frame: k.NewFrame(vec.Nodes), inputs: vec.Make((w.Rows + 1) * vec.Nodes)}
+	p.Timed = tape.ReadsTime(w.Slope)
 	all := vec.Make((len(slope) + len(order)) * vec.Nodes)
 	p.Slopes, p.States = all[:len(order)*vec.Nodes], all[len(slope)*vec.Nodes:]
 	p.frame.Memory[tape.Input], p.frame.Members = p.inputs, vec.Nodes
