@@ -1,7 +1,8 @@
 package ode
 
 // Vern7 is Verner's "most efficient" pair of orders 7 and 6, with its interpolant of
-// order 6.
+// order 6. Its stages take less summing than those of order 8, which counts where the
+// slope is cheap.
 //
 // J. H. Verner, Numerically optimal Runge–Kutta pairs with interpolants, Numer.
 // Algorithms 53 (2010) 383–396.
