@@ -245,8 +245,11 @@ func (pr randomProblem) reference(p, x []float64) []float64 {
 // Whatever the system, the units, the method and the mode, each member gets the values of
 // plain Go and the derivatives of its differences. Try more with -problems and -first.
 func TestRandomProblems(t *testing.T) {
-	compared := 0
-	for seed := *firstSeed; seed < *firstSeed+*problems; seed++ {
+	compared, seeds := 0, []int{7191, 7224} // mass matrices whose states are all tiny, or all huge
+	for i := range *problems {
+		seeds = append(seeds, *firstSeed+i)
+	}
+	for _, seed := range seeds {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			rng := rand.New(rand.NewPCG(uint64(seed), 1))
 			pr, set := newRandomProblem(rng)

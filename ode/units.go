@@ -12,13 +12,28 @@ import (
 
 // raiseUnits makes each value's unit the largest size that it has had, or the size under
 // which its tolerance is absolute.
+//
+// Under the default tolerance, a value of zero starts from the largest of its member. An
+// increment that is too large misleads, unless the value is a tangent, so for a state
+// that is at most floorSize.
 func (l *linearization) raiseUnits() {
-	for i, unit := range l.units {
-		unit = max(unit, math.Abs(l.y[i]))
-		if c := i / l.lanes; l.norm.controls(c) && l.norm.atol[c] > NoAbsTol {
-			unit = max(unit, l.norm.tolerance(c, i%l.lanes, 0)/l.norm.rtol[c])
+	for lane := 0; lane < l.lanes && l.units != nil; lane++ {
+		var scale float64
+		for i := lane; i < len(l.y) && l.norm.floors.peaks != nil; i += l.lanes {
+			scale = max(scale, math.Abs(l.y[i]))
 		}
-		l.units[i] = cmp.Or(unit, floorSize)
+		for c := range l.dim {
+			i := c*l.lanes + lane
+			first := scale
+			if i < l.norm.floors.state {
+				first = min(scale, floorSize)
+			}
+			unit := cmp.Or(max(l.units[i], math.Abs(l.y[i])), first)
+			if l.norm.controls(c) && l.norm.atol[c] > NoAbsTol {
+				unit = max(unit, l.norm.tolerance(c, lane, 0)/l.norm.rtol[c])
+			}
+			l.units[i] = cmp.Or(unit, floorSize)
+		}
 	}
 }
 
