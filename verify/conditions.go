@@ -83,7 +83,7 @@ func (c *Conditions) measure(m ode.Method, times []float64) error {
 	trees := rootedTrees(c.Order)
 	c.Count = len(trees)
 	weights, residuals := make([]float64, len(trees)), make([]float64, len(trees))
-	s, err := ode.NewStepper(trees.slope, len(trees), &ode.Settings{Method: m, Grid: []float64{1}, RelTol: 1e-14, AbsTol: 1e-17})
+	s, err := ode.NewStepper(trees.slope, len(trees), &ode.Settings{Method: m, Grid: []float64{1}, RelTol: 1e-14})
 	if err != nil {
 		return err
 	}
